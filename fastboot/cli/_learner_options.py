@@ -84,12 +84,16 @@ def add_learner_arguments(parser: argparse.ArgumentParser) -> None:
         help="a measure to train for (default: cross-entropy, or squared error)",
     )
     add_mix(add, " (the default)")
+    add_decision(add)
+
+
+def add_decision(add: Callable[..., Any]) -> None:
     add(
         "--decision",
         type=_decision,
         default="auto",
         metavar="RULE",
-        help=f"{', '.join(DECISIONS)}, or a threshold on the positive class",
+        help=f"{', '.join(DECISIONS)}, or a threshold on the positive class's probability, or on the risk",
     )
 
 

@@ -8,6 +8,7 @@ from fastboot._families import EFFORTS
 from fastboot.cli._labels import add_prevalence, parse_shares
 from fastboot.cli._learner_options import (
     NATURAL,
+    add_decision,
     add_hidden,
     add_mix,
     add_problem_arguments,
@@ -51,6 +52,7 @@ def add_tuning_arguments(parser: argparse.ArgumentParser) -> Callable[..., Any]:
     add_hidden(add)
     add("--decay", type=float, metavar="D", help="weight decay, a ridge penalty")
     add_mix(add)
+    add_decision(add)
     return add
 
 
@@ -61,6 +63,7 @@ def tuning_keywords(args: argparse.Namespace, table: Table) -> dict[str, Any]:
         **problem_keywords(args, table),
         "prevalence": parse_shares("--prevalence", args.prevalence, classes),
         "proportions": parse_mix(args, table, natural=NATURAL),
+        "decision": args.decision,
         "models": args.models,
         "effort": args.effort,
         "size": args.size,
