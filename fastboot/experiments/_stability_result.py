@@ -288,7 +288,7 @@ class Stability(Shown):
             yield "Hazards are cause-specific, and summed to the horizon."
         if bound := self.tuned.monotone:
             yield f"Monotone columns ({listing(bound)}) were given their direction, so an interval is no test."
-        if self.model.family not in ("linear", "additive") and self.tuned.chosen.hidden != ():
+        if not self.model._blend.is_additive:
             yield f"In this model columns may interact, so each is an average over {AVERAGED_ROWS} typical rows."
         yield "They describe the model, and not causes."
 

@@ -78,8 +78,9 @@ def _without_shrinkage(family: Family, dataset: Dataset) -> NetworkFamily | None
     if not isinstance(trainer, AdamW):
         return None
     # Stopping early shrinks the slopes, and the levels most of all. A longer run lets them arrive, while the ramps
-    # slow down so as to go only twice as far, or the curves would follow the noise.
+    # slow down so as to go only twice as far, or the curves would follow the noise. Gains would turn a weak column
+    # off in every resample, which would then all agree that it has no effect.
     n_steps = max(2 * trainer.max_iter, _STEPS_TO_CONVERGE)
     times = n_steps / trainer.max_iter
-    trainer = replace(trainer, max_iter=n_steps, ramp_rate=2 * trainer.ramp_rate / times)
+    trainer = replace(trainer, max_iter=n_steps, ramp_rate=2 * trainer.ramp_rate / times, gain_rate=0.0)
     return replace(family, network=replace(network, decay=network.decay / times), trainer=trainer)

@@ -237,11 +237,22 @@ def test_stopping_early_does_not_hide_the_effect_of_a_level():
     assert "stay smoothed" in boot._interval_note
 
 
+def test_an_additive_model_is_not_too_sure_that_a_column_has_no_effect():
+    X, y, _ = simulated("regression", n=4000)
+    X["sex"] = np.random.default_rng(1).choice(["f", "m"], len(X))
+    ratios = stability(X, y, n_resamples=40, models="additive", n_threads=1).ratios.set_index("column")
+    # The noise has a standard deviation of 1, and each sex has half the rows.
+    by_least_squares = 2 * 1.96 * 2 / np.sqrt(len(X))
+    assert ratios["high"]["sex"] - ratios["low"]["sex"] > 0.6 * by_least_squares
+
+
 def test_the_summary_says_what_a_figure_cannot_show(boot):
     X, y, _ = simulated()
     bound = stability(X, y, n_resamples=5, decision=0.999, monotone={"a": 1}, **LINEAR)
     for words in ("every row on one side", "Monotone columns ('a')"):
         assert [words in " ".join(str(each).split()) for each in (bound, boot)] == [True, False]
+    blend = stability(X, y, n_resamples=2, models=["linear", "trees"], effort="quick", n_threads=1)
+    assert ["may interact" in " ".join(each._ratio_notes()) for each in (blend, boot)] == [True, False]
     with pytest.warns(EstimateWarning) as caught:
         stability(X, y, n_resamples=40, groups=np.arange(len(y)) % 3, **LINEAR)
     assert any("drew only one group" in str(each.message) for each in caught)
@@ -453,3 +464,13 @@ def test_the_command(cli, tmp_path):
     assert pd.read_csv(tmp_path / "out" / "stability_ratios.csv")["column"][0] == "'=a"
     assert len([*(tmp_path / "out").glob("*.png")]) == 4
     assert cli(*words, "--resamples", 1)[0] == 2
+
+
+@pytest.mark.parametrize("command", ["tune", "stability --resamples 3"])
+def test_a_command_takes_the_threshold(command, cli, tmp_path):
+    X, y, _ = simulated()
+    X.assign(died=y).to_csv(path := tmp_path / "t.csv", index=False)
+    words = [*command.split(), path, "--target", "died", "--models", "linear", "--decision"]
+    assert cli(*words, 0.2, "--out", tmp_path / "out")[0] == 0
+    assert fb.load(tmp_path / "out" / "model.npz").threshold == pytest.approx(0.2)
+    assert [cli(*words, wrong)[0] for wrong in (20, "best")] == [2, 2]
