@@ -103,6 +103,10 @@ class Family(ABC):
         """Its settings for training on from a fit at another class mix."""
         return self
 
+    def without_shrinkage(self, dataset: Dataset) -> Self | None:
+        """Its settings for a fit whose effects are not drawn towards none, if it has any."""
+        return None
+
     @property
     def shared_work(self) -> Hashable:
         """Families with the same key share work if they are trained together. None shares with no other."""

@@ -2,12 +2,9 @@
 
 from dataclasses import replace
 
-from fastboot._data import Dataset
-from fastboot._families import PLAIN_TRAINER, Family, NetworkFamily
 from fastboot._parallel import Execution
 from fastboot._training import Blend, Member
 from fastboot.resampling import AllRows
-from fastboot.trainers import AdamW
 from fastboot.tuning._blend import blend
 from fastboot.tuning._candidates import CandidateModel, TrainedModel
 from fastboot.tuning._cross_validation import CrossValidation
@@ -18,11 +15,6 @@ from fastboot.tuning._request import TuneRequest
 from fastboot.tuning._search import search
 from fastboot.tuning._selection import can_win
 from fastboot.tuning._variants import variants_to_try
-
-# A normal prior with a standard deviation of about 3 on each standardised coefficient. It only keeps them finite where
-# a resample separates the classes.
-_NEARLY_NO_DECAY = 0.1
-_STEPS_TO_CONVERGE = 512
 
 
 def repeat_development(
@@ -55,7 +47,7 @@ def _unshrunk(
     unshrunk = {
         member.family: request.recipe(family)
         for member, recipe in zip(model.fits.members, recipes, strict=True)
-        if (family := _without_shrinkage(recipe.family, cv.dataset))
+        if (family := recipe.family.without_shrinkage(cv.dataset))
     }
     if not unshrunk:
         return None
@@ -64,23 +56,3 @@ def _unshrunk(
     kept = {name: fitted for name, fitted in zip(unshrunk, fits, strict=True) if not fitted.diverged.any()}
     members = tuple(Member(name, 1 / len(kept), cv.shares.corrected(fitted)) for name, fitted in kept.items())
     return Blend(members) if members else None
-
-
-def _without_shrinkage(family: Family, dataset: Dataset) -> NetworkFamily | None:
-    if not isinstance(family, NetworkFamily) or not family.has_usual_loss(dataset.outcome):
-        return None
-    network, trainer = family.network, family.trainer
-    if network.hidden:
-        return None
-    if network.inputs != "curves":
-        network = replace(network, decay=min(network.decay, _NEARLY_NO_DECAY))
-        return NetworkFamily.of(network, "auto", PLAIN_TRAINER, dataset)
-    if not isinstance(trainer, AdamW):
-        return None
-    # Stopping early shrinks the slopes, and the levels most of all. A longer run lets them arrive, while the ramps
-    # slow down so as to go only twice as far, or the curves would follow the noise. Gains would turn a weak column
-    # off in every resample, which would then all agree that it has no effect.
-    n_steps = max(2 * trainer.max_iter, _STEPS_TO_CONVERGE)
-    times = n_steps / trainer.max_iter
-    trainer = replace(trainer, max_iter=n_steps, ramp_rate=2 * trainer.ramp_rate / times, gain_rate=0.0)
-    return replace(family, network=replace(network, decay=network.decay / times), trainer=trainer)

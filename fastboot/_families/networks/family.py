@@ -35,6 +35,11 @@ _AFTER_WARM_START = LBFGS(max_iter=30, tol=2e-4)
 PLAIN_TRAINER = LBFGS(tol=3e-5)
 _TRAINER_IN_A_BLEND = LBFGS(max_iter=120, tol=1e-4)
 
+# A normal prior with a standard deviation of about 3 on each standardised coefficient. It only keeps them finite where
+# a resample separates the classes.
+_NEARLY_NO_DECAY = 0.1
+_STEPS_TO_CONVERGE = 512
+
 _DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 _FIRST_DECAYS = (0.3, 1.0, 3.0)
 # Weak decays take the most iterations, and suit the sharp tables on which deep networks do the work.
@@ -122,6 +127,23 @@ class NetworkFamily(Family):
 
     def for_warm_start(self) -> Self:
         return replace(self, trainer=_AFTER_WARM_START) if isinstance(self.trainer, LBFGS) else self
+
+    def without_shrinkage(self, dataset: Dataset) -> Self | None:
+        network, trainer = self.network, self.trainer
+        if network.hidden or not self.has_usual_loss(dataset.outcome):
+            return None
+        if network.inputs != "curves":
+            network = replace(network, decay=min(network.decay, _NEARLY_NO_DECAY))
+            return self.of(network, "auto", PLAIN_TRAINER, dataset)
+        if not isinstance(trainer, AdamW):
+            return None
+        # Stopping early shrinks the slopes, and the levels most of all. A longer run lets them arrive, while the
+        # ramps slow down so as to go only twice as far, or the curves would follow the noise. Gains would turn a weak
+        # column off in every resample, which would then all agree that it has no effect.
+        n_steps = max(2 * trainer.max_iter, _STEPS_TO_CONVERGE)
+        times = n_steps / trainer.max_iter
+        trainer = replace(trainer, max_iter=n_steps, ramp_rate=2 * trainer.ramp_rate / times, gain_rate=0.0)
+        return replace(self, network=replace(network, decay=network.decay / times), trainer=trainer)
 
     @property
     def shared_work(self) -> Hashable:
