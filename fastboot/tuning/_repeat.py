@@ -2,9 +2,8 @@
 
 from dataclasses import replace
 
-from fastboot._families import PLAIN_TRAINER, NetworkFamily
 from fastboot._parallel import Execution
-from fastboot._training import Blend
+from fastboot._training import Blend, Member
 from fastboot.resampling import AllRows
 from fastboot.tuning._blend import blend
 from fastboot.tuning._candidates import CandidateModel, TrainedModel
@@ -17,15 +16,11 @@ from fastboot.tuning._search import search
 from fastboot.tuning._selection import can_win
 from fastboot.tuning._variants import variants_to_try
 
-# A normal prior with a standard deviation of about 3 on each standardised coefficient. It only keeps them finite where
-# a resample separates the classes.
-_NEARLY_NO_DECAY = 0.1
-
 
 def repeat_development(
     request: TuneRequest, cv: CrossValidation, execution: Execution
 ) -> tuple[Blend, Blend | None]:
-    """Return the model's fits and, if a ridge GLM is among them, that member fitted again without its shrinkage."""
+    """Return the model's fits, and any linear and additive ones among them made again without their shrinkage."""
     shortlist, cv = search(request, cv, execution)
     variants = variants_to_try(request, cv, shortlist.best, execution)
     *members, finished = cv.finish(execution, *shortlist.members_by_mix, variants.in_the_running)
@@ -45,17 +40,19 @@ def repeat_development(
 def _unshrunk(
     request: TuneRequest, cv: CrossValidation, model: TrainedModel, execution: Execution
 ) -> Blend | None:
-    """One fit to all rows, by maximum likelihood. A model that aims at anything but the mean has none."""
+    """One fit to all rows for each family that has such a form. A model that does not aim at the mean has none."""
     if request.measure._relative_errors:
         return None
     recipes = [point.recipe for point in model.weights] or [model.recipe]
-    for member, recipe in zip(model.fits.members, recipes, strict=True):
-        network = recipe.family.network
-        is_linear = network is not None and not network.hidden and network.inputs != "curves"
-        if network and is_linear and recipe.family.has_usual_loss(cv.dataset.outcome):
-            network = replace(network, decay=min(network.decay, _NEARLY_NO_DECAY))
-            family = NetworkFamily.of(network, "auto", PLAIN_TRAINER, cv.dataset)
-            on_all_rows = replace(cv, plan=AllRows(1, cv.dataset.n_rows))
-            [[fitted]] = on_all_rows.train(execution, "model", ([request.recipe(family)], range(1)))
-            return None if fitted.diverged.any() else Blend.single(cv.shares.corrected(fitted), member.family)
-    return None
+    unshrunk = {
+        member.family: request.recipe(family)
+        for member, recipe in zip(model.fits.members, recipes, strict=True)
+        if (family := recipe.family.without_shrinkage(cv.dataset))
+    }
+    if not unshrunk:
+        return None
+    on_all_rows = replace(cv, plan=AllRows(1, cv.dataset.n_rows))
+    [fits] = on_all_rows.train(execution, "model", ([*unshrunk.values()], range(1)))
+    kept = {name: fitted for name, fitted in zip(unshrunk, fits, strict=True) if not fitted.diverged.any()}
+    members = tuple(Member(name, 1 / len(kept), cv.shares.corrected(fitted)) for name, fitted in kept.items())
+    return Blend(members) if members else None

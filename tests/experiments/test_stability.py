@@ -216,6 +216,48 @@ def test_a_heavy_penalty_does_not_hide_a_strong_effect():
     assert of_a["estimate"] < 0.7 * effect < LinearRegression().fit(X, y).coef_[0] * effect < of_a["high"]
 
 
+def test_stopping_early_does_not_hide_the_effect_of_a_level():
+    X, y, _ = simulated("regression", n=600)
+    boot = stability(X, y, n_resamples=10, models=["linear", "additive"], n_threads=1)
+    inputs = pd.get_dummies(X, dtype=float).drop(columns="kind_y")
+    assert {member.family for _, its in boot._repeats.repeats for member in its.members} == {
+        "linear",
+        "additive",
+    }
+
+    boot = stability(X, y, n_resamples=20, models="additive", n_threads=1)
+    by_least_squares = np.ptp(LinearRegression().fit(inputs, y).coef_[2:])
+    at_x, at_z = X.assign(kind="x"), X.assign(kind="z")
+    unshrunk = [boot.model._with_fits(repeat.unshrunk) for repeat in boot._repeats.repeats]
+    tuned, freed = (
+        np.mean([model.predict(at_x) - model.predict(at_z) for model in models])
+        for models in (models_of(boot), unshrunk)
+    )
+    assert tuned < freed == pytest.approx(by_least_squares, rel=0.1)
+    assert "stay smoothed" in boot._interval_note
+
+
+def test_an_additive_model_is_not_too_sure_that_a_column_has_no_effect():
+    X, y, _ = simulated("regression", n=4000)
+    X["sex"] = np.random.default_rng(1).choice(["f", "m"], len(X))
+    ratios = stability(X, y, n_resamples=40, models="additive", n_threads=1).ratios.set_index("column")
+    # The noise has a standard deviation of 1, and each sex has half the rows.
+    by_least_squares = 2 * 1.96 * 2 / np.sqrt(len(X))
+    assert ratios["high"]["sex"] - ratios["low"]["sex"] > 0.6 * by_least_squares
+
+
+def test_the_summary_says_what_a_figure_cannot_show(boot):
+    X, y, _ = simulated()
+    bound = stability(X, y, n_resamples=5, decision=0.999, monotone={"a": 1}, **LINEAR)
+    for words in ("every row on one side", "Monotone columns ('a')"):
+        assert [words in " ".join(str(each).split()) for each in (bound, boot)] == [True, False]
+    blend = stability(X, y, n_resamples=2, models=["linear", "trees"], effort="quick", n_threads=1)
+    assert ["may interact" in " ".join(each._ratio_notes()) for each in (blend, boot)] == [True, False]
+    with pytest.warns(EstimateWarning) as caught:
+        stability(X, y, n_resamples=40, groups=np.arange(len(y)) % 3, **LINEAR)
+    assert any("drew only one group" in str(each.message) for each in caught)
+
+
 def test_each_row_s_figures_against_brute_force(boot):
     X, _, _ = simulated()
     own = boot.model.predict_proba(X)[:, 1]
@@ -422,3 +464,13 @@ def test_the_command(cli, tmp_path):
     assert pd.read_csv(tmp_path / "out" / "stability_ratios.csv")["column"][0] == "'=a"
     assert len([*(tmp_path / "out").glob("*.png")]) == 4
     assert cli(*words, "--resamples", 1)[0] == 2
+
+
+@pytest.mark.parametrize("command", ["tune", "stability --resamples 3"])
+def test_a_command_takes_the_threshold(command, cli, tmp_path):
+    X, y, _ = simulated()
+    X.assign(died=y).to_csv(path := tmp_path / "t.csv", index=False)
+    words = [*command.split(), path, "--target", "died", "--models", "linear", "--decision"]
+    assert cli(*words, 0.2, "--out", tmp_path / "out")[0] == 0
+    assert fb.load(tmp_path / "out" / "model.npz").threshold == pytest.approx(0.2)
+    assert [cli(*words, wrong)[0] for wrong in (20, "best")] == [2, 2]
