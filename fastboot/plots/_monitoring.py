@@ -55,7 +55,10 @@ def drift_by_period(watched: Monitoring, ax: Axes | None = None) -> Axes:
     """
     from matplotlib.colors import ListedColormap
 
-    columns, periods = _require_monitoring(watched)._worst_columns[:_MOST_COLUMNS], watched.periods.values()
+    periods = _require_monitoring(watched).periods.values()
+    columns = [name for name in watched._worst_columns if name != watched.by or len(periods) == 1][
+        :_MOST_COLUMNS
+    ]
     lines = [(text(name, _NAME_WIDTH), [period._drifts[name] for period in periods]) for name in columns]
     if of_score := [period._score_drift for period in periods if period._score_drift]:
         lines.insert(0, ("(the score)", of_score))

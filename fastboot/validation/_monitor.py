@@ -124,8 +124,12 @@ def monitor(
                 weights[part] / weights[part].sum(),
                 None if subjects is None else subjects[part],
             )
+            drifts = column_drifts(model, features.values[part], shares, its_groups, n_periods)
+            # One period of the column that makes the periods is unlike all of training by construction.
+            if n_periods > 1 and (own := drifts.get(periods.column)):
+                drifts[periods.column] = own._replace(psi=np.nan, raw=np.nan)
             found = Period._of(
-                column_drifts(model, features.values[part], shares, its_groups, n_periods),
+                drifts,
                 score_drift(model, scores[part], shares, its_groups, n_periods),
                 n_rows=len(part),
                 mean_score=float(shares @ scores[part]),

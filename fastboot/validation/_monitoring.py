@@ -141,7 +141,9 @@ _KEY = "PSI is the population stability index. * marks drift beyond chance, and 
 
 def marked(drift: Drift | None) -> str:
     """The marks come first, so that the figures of a table line up."""
-    return "" if drift is None else f"{'*' * (drift.is_clear + drift.is_strong)} {drift.psi:.3f}".lstrip()
+    if drift is None or np.isnan(drift.psi):
+        return ""
+    return f"{'*' * (drift.is_clear + drift.is_strong)} {drift.psi:.3f}".lstrip()
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

@@ -39,6 +39,21 @@ def test_drift_is_that_of_validate(kind):
     assert (watched.drifted, list(watched.periods)) == (("age",), ["all"])
 
 
+@pytest.mark.parametrize("as_dates", [False, True])
+def test_an_input_that_makes_the_periods_does_not_drift_within_them(as_dates, tmp_path):
+    (X, y), (new, _) = population("two", 1000, 0), population("two", 1200, 1)
+    for table in (X, new):
+        months = np.random.default_rng(0).integers(1, 7, len(table))
+        table["when"] = pd.to_datetime([f"2024-{month}-15" for month in months]) if as_dates else months
+    watched = fb.monitor(fb.fit(X, y, LINEAR, keep="when"), new, by="when")
+    assert watched.drift["when"] < 0.01
+    assert [period.drifted for period in watched.periods.values()] == [()] * 6
+    assert watched.to_frame()["when"].isna().all()
+    fb.report.write_report(watched, tmp_path / "page.html")
+    assert "nan" not in str(watched)
+    assert ">nan<" not in (tmp_path / "page.html").read_text("utf-8")
+
+
 def test_each_period_has_the_textbook_index():
     X = dated(4000)
     X.loc[X["opened"] >= "2024-02", "age"] += 7
