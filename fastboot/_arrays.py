@@ -61,9 +61,6 @@ class Stacked:
                 fields[name] = value._mapped(change)
         return dataclasses.replace(self, **fields)  # type: ignore[type-var]
 
-    def followed_by(self, other: Self) -> Self:
-        return self.joined([self, other])
-
     @classmethod
     def joined(cls, parts: Sequence[Self]) -> Self:
         """The rows of each in turn."""
@@ -214,3 +211,9 @@ def without_unit(weights: Doubles) -> Doubles:
     if multiples.max() <= MAX_ROWS and np.allclose(multiples, np.rint(multiples), rtol=0, atol=1e-6):
         return np.rint(multiples)
     return weights / weights[weights > 0].mean()
+
+
+def weighted_quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> Doubles:
+    order = np.argsort(values)
+    running = np.cumsum(weights[order])
+    return values[order[np.searchsorted(running, running[-1] * np.array(levels))]]

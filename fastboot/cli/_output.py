@@ -1,7 +1,6 @@
 """Results on stdout and in files."""
 
 import argparse
-import io
 import json
 import math
 import os
@@ -24,7 +23,7 @@ from fastboot.cli._backups import backed_up, earlier_folders, is_same, locked, n
 from fastboot.exceptions import InputError
 from fastboot.plots import NotApplicable, png
 from fastboot.report import page_bytes
-from fastboot.tables import Table, write_csv
+from fastboot.tables import Table
 
 MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
 # The figures and tables of every command, since one must not stay beside the report of another run.
@@ -49,11 +48,6 @@ def _strict(value: Any) -> Any:
 def to_json(content: Mapping[str, Any]) -> str:
     """Return strict JSON, in which a value that is not finite is null."""
     return json.dumps(_strict(content), indent=2, allow_nan=False, default=str)
-
-
-def csv_bytes(frame: Any) -> bytes:
-    write_csv(frame, text := io.StringIO())
-    return text.getvalue().encode(errors="replace")
 
 
 def add_json(parser: argparse.ArgumentParser) -> None:

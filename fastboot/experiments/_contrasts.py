@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, weighted_quantiles
 from fastboot._checks import listing
 from fastboot._codes import StopFlag
 from fastboot._data import ColumnCode, ColumnSummary, Dataset, Features
@@ -17,7 +17,6 @@ from fastboot._parallel import Execution, batch_limit
 from fastboot.deployment import reference_level
 from fastboot.experiments._repeats import Repeats
 from fastboot.explanation import typical_rows
-from fastboot.validation import weighted_quantiles
 
 # A contrast is averaged over so many rows. In a linear or additive model it is the same in each.
 AVERAGED_ROWS = 32

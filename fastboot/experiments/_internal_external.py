@@ -24,8 +24,9 @@ from fastboot._text import Serious, counted, serious_first
 from fastboot._training import LearnerLike
 from fastboot.assessment import GivenTable, read_measures
 from fastboot.exceptions import FastbootWarning, InputError, InputTypeError
+from fastboot.experiments._development import Development
 from fastboot.experiments._pooled_score import PooledScores, pooled_score
-from fastboot.experiments._site_job import Development, SiteJob, SiteModel
+from fastboot.experiments._site_job import SiteJob, SiteModel
 from fastboot.experiments._sites import Sites, part_of, read_sites, settled
 from fastboot.experiments._sites_result import InternalExternal
 from fastboot.measures import Measure, MeasureLike

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 from dataclasses import dataclass
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -85,7 +84,7 @@ class PermutationJob(Training):
             plan = make_plan(copy.deepcopy(self.resampling), dataset, self.seed)
         job = _CrossValidation(dataset, self.recipes, plan, self.seed)
         ranges = batches(plan.n_resamples, job.batch_limit, 1)
-        fitted = reduce(Fitted.followed_by, (job.fit(Span(0, *ends, (0,)), flag)[0] for ends in ranges))
+        fitted = Fitted.joined([job.fit(Span(0, *ends, (0,)), flag)[0] for ends in ranges])
         score = held_out_score(dataset, self.measure, fitted, plan, Execution(1, flag=flag))
         return score, fitted.ensemble.status
 

@@ -12,37 +12,21 @@ from fastboot._checkpoints import Results
 from fastboot._checks import listing
 from fastboot._codes import StopFlag, poll
 from fastboot._data import Columns, Dataset, names_kept
-from fastboot._families import read_effort
 from fastboot._model import Model
 from fastboot._outcomes import Outcome, Survival
 from fastboot._parallel import Execution, Footprint, Span
 from fastboot._quiet import ignoring
 from fastboot._storage import MODEL_FORMAT, StoredModel
-from fastboot._training import LearnerLike, shared_settings
+from fastboot._training import shared_settings
 from fastboot.assessment import GivenTable
 from fastboot.exceptions import DataWarning, EstimateWarning, InputError
+from fastboot.experiments._development import Development
 from fastboot.experiments._sites import Sites, part_of
 from fastboot.resampling import AllRows
-from fastboot.tuning import TuneRequest, develop, screen
+from fastboot.tuning import develop
 
 # While it tunes, a site holds its rows as given, as coded, and as the kernels pack them.
 _COPIES_OF_TABLE = 4
-
-
-class Development(NamedTuple):
-    """The arguments of `tune` beside the table. `settings` are those of `TuneRequest`, from `hidden` on."""
-
-    learner: LearnerLike
-    families: tuple[str, ...]
-    effort: str
-    resampling: Any
-    settings: dict[str, Any]
-
-    def request(self, table: GivenTable) -> TuneRequest:
-        settings = self.settings
-        dataset = screen(table, self.learner, settings["decay"], settings["measure"], self.resampling)
-        effort = read_effort(self.effort, dataset.n_rows, dataset.outcome.is_noisy)
-        return TuneRequest(dataset, self.learner, self.families, effort, **settings)
 
 
 class SiteModel(NamedTuple):

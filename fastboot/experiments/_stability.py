@@ -15,7 +15,7 @@ from fastboot._checks import Seed, seed_from, whole_number
 from fastboot._codes import Purpose
 from fastboot._data import Dataset, Keep, Monotone, Rows, TableLike, index_of
 from fastboot._docstrings import shared_parameters
-from fastboot._families import read_effort, read_models
+from fastboot._families import read_models
 from fastboot._inference import LEVEL_TEXT, warn_of_estimates
 from fastboot._model import Model
 from fastboot._outcomes import Costs, Horizon, Proportions
@@ -25,13 +25,14 @@ from fastboot._training import LearnerLike
 from fastboot.assessment import GivenTable
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.experiments._contrasts import ratio_name, ratio_table, sparse_data_warnings
+from fastboot.experiments._development import Development
 from fastboot.experiments._repeats import Repeats
 from fastboot.experiments._row_stability import RowStability, row_stability
 from fastboot.experiments._stability_job import StabilityJob
 from fastboot.experiments._stability_result import PlottedRows, Stability
 from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut, Scheme, unit_numbers, units_of_classes
-from fastboot.tuning import ClassShares, Tuned, TuneRequest, develop, replicate_plan, screen, tune
+from fastboot.tuning import ClassShares, Tuned, TuneRequest, develop, replicate_plan, tune
 
 N_RESAMPLES = 200
 # With fewer, even the least and the greatest of them enclose under 95%.
@@ -159,11 +160,11 @@ def stability(
             f"copies of a drawn row in one fold; got {resampling!r:.60}"
         )
     reading = task, groups, copies, keep, costs, positive, sample_weight, time, monotone, exposure, horizon
-    dataset = screen(GivenTable(X, y, *reading), learner, decay, measure, resampling)
+    settings = {"hidden": hidden, "decay": decay, "measure": measure, "proportions": proportions}
+    settings |= {"decision": decision, "prevalence": prevalence, "size": size, "monotone": monotone}
+    request = Development(learner, families, effort, resampling, settings).request(GivenTable(X, y, *reading))
     execution.check_storable(learner)
-    work = read_effort(effort, dataset.n_rows, dataset.outcome.is_noisy)
-    settings = hidden, decay, measure, proportions, decision, prevalence, size, monotone
-    request = TuneRequest(dataset, learner, families, work, *settings)
+    dataset = request.dataset
 
     # The checkpoint is for the resamples.
     tuned = develop(request, resampling, seed, execution.for_search())

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastboot._arrays import Doubles, VectorOrName
+from fastboot._arrays import Doubles, VectorOrName, weighted_quantiles
 from fastboot._checks import listing
 from fastboot._data import Rows
 from fastboot._display import Cells, Passage, Shown
@@ -23,7 +23,6 @@ from fastboot.experiments._contrasts import AVERAGED_ROWS, Ratio
 from fastboot.experiments._repeats import Repeats
 from fastboot.experiments._row_stability import RowStability, row_stability
 from fastboot.tuning import Tuned, describe_model
-from fastboot.validation import weighted_quantiles
 
 if TYPE_CHECKING:
     import pandas as pd

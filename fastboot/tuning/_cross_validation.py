@@ -33,7 +33,7 @@ class Setting:
 
     def followed_by(self, later: Fitted, start: int) -> Fitted:
         """Its fits to the resamples before `start`, and then the `later` ones."""
-        return self.fitted[:start].followed_by(later) if self.fitted and start else later
+        return Fitted.joined([self.fitted[:start], later]) if self.fitted and start else later
 
     def at(self, mix: Mix) -> Self:
         """The same at other class shares, with the same budget of rows and no fits yet."""

@@ -8,7 +8,7 @@ from fastboot._inference import PairedDifference
 from fastboot.validation._bins import quantile_bins
 from fastboot.validation._calibration import FEW_EVENTS, describe_calibration
 from fastboot.validation._comparator import require_no_codes
-from fastboot.validation._curves import net_benefits, smooth_calibration, weighted_quantiles
+from fastboot.validation._curves import net_benefits, smooth_calibration
 from fastboot.validation._decision_rates import FOUR_FIFTHS, DecisionRate, DecisionRates
 from fastboot.validation._drift import (
     MODERATE_DRIFT,

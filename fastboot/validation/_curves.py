@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, weighted_quantiles
 from fastboot._inference import ScoredSample, Z, small_sample_factor
 from fastboot.measures import Predictions
 
@@ -33,12 +33,6 @@ class NetBenefits(NamedTuple):
     threshold: Doubles
     model: Doubles
     treat_all: Doubles
-
-
-def weighted_quantiles(values: Doubles, weights: Doubles, levels: tuple[float, ...]) -> Doubles:
-    order = np.argsort(values)
-    running = np.cumsum(weights[order])
-    return values[order[np.searchsorted(running, running[-1] * np.array(levels))]]
 
 
 def _spline_terms(logits: Doubles, knots: Doubles) -> Doubles:

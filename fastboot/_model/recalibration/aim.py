@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from fastboot._arrays import Doubles
+from fastboot._arrays import Doubles, weighted_quantiles
 from fastboot._data import Dataset
 from fastboot._model.recalibration.level import ANY_LOG_FACTORS, best_factor
 from fastboot._model.recalibration.line import FEWEST_FOR_SLOPE, NOT_POSITIVE, FittedLine, Predict, Z
@@ -40,9 +40,7 @@ def line_for(
     if aim._relative_errors:
         level = outcome.scaling(best_factor(aim, own, ANY_LOG_FACTORS))
     else:
-        order = np.argsort(residuals := y - scores)
-        totals = np.cumsum(weights[order])
-        level = Recalibration(1.0, residuals[order[totals.searchsorted([totals[-1] / 2])]])
+        level = Recalibration(1.0, weighted_quantiles(y - scores, weights, (0.5,)))
     lines, warnings = [level], list[str]()
     if slope and (doubt := _doubt(scores, y, n_rows)):
         warnings.append(Serious(f"only the level was moved: {doubt}"))

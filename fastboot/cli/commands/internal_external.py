@@ -7,12 +7,13 @@ with a prediction interval for a new site. Each site takes as long as tune; --mo
 import argparse
 from functools import partial
 
-from fastboot.cli._output import Output, add_output, csv_bytes
+from fastboot.cli._output import Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import load_table
 from fastboot.cli._tuning_options import add_tuning_arguments, tuning_keywords
 from fastboot.experiments import internal_external
 from fastboot.plots import forest_plot
+from fastboot.tables import csv_bytes
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

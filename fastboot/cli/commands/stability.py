@@ -8,11 +8,12 @@ import argparse
 
 from fastboot import plots
 from fastboot._checks import whole_number
-from fastboot.cli._output import Output, add_output, csv_bytes
+from fastboot.cli._output import Output, add_output
 from fastboot.cli._run_options import add_run_arguments, run_keywords
 from fastboot.cli._table_options import load_table
 from fastboot.cli._tuning_options import add_tuning_arguments, tuning_keywords
 from fastboot.experiments import N_RESAMPLES, stability
+from fastboot.tables import csv_bytes
 
 _PLOTS = (
     plots.prediction_instability,
