@@ -1,7 +1,5 @@
 """Ways in which estimates and intervals are known to mislead."""
 
-import tracemalloc
-
 import numpy as np
 import pytest
 from sklearn.dummy import DummyClassifier
@@ -9,6 +7,7 @@ from sklearn.dummy import DummyClassifier
 import fastboot as fb
 from fastboot.exceptions import ConvergenceWarning, EstimateWarning
 from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut
+from tests.memory import peak_bytes
 from tests.simulated import table
 
 pytestmark = pytest.mark.filterwarnings("ignore::fastboot.exceptions.EstimateWarning")
@@ -156,12 +155,7 @@ def test_memory_does_not_grow_with_resamples_times_rows(monkeypatch):
     learner = fb.Learner(fb.Network(hidden=()), fb.trainers.Backprop(max_iter=1))
 
     def peak(n_resamples):
-        tracemalloc.start()
-        try:
-            fb.assess(X, y, learner, "error", resampling=Bootstrap(n_resamples))
-            return tracemalloc.get_traced_memory()[1]
-        finally:
-            tracemalloc.stop()
+        return peak_bytes(lambda: fb.assess(X, y, learner, "error", resampling=Bootstrap(n_resamples)))
 
     # One byte for each row of 400 more resamples would be 0.8 MB.
     assert -peak(100) + peak(500) < 0.8e6

@@ -3,7 +3,6 @@
 import os
 import sys
 import threading
-import tracemalloc
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from itertools import count
@@ -23,6 +22,7 @@ from fastboot.experiments import symmetry
 from fastboot.resampling import Bootstrap
 from tests.cluster.jobs import Powers, table
 from tests.cluster.processes import output, posix_only
+from tests.memory import peak_bytes
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs Linux")
 
@@ -195,15 +195,6 @@ def test_a_log_gets_a_few_plain_lines_however_long_the_job(capsys, monkeypatch):
     assert 5 <= len(lines) <= 11
     assert all(line.isascii() and line.isprintable() for line in lines)
     assert lines[-1].startswith("powers: 3000 of 3000 resamples")
-
-
-def peak_bytes(work):
-    tracemalloc.start()
-    try:
-        work()
-        return tracemalloc.get_traced_memory()[1]
-    finally:
-        tracemalloc.stop()
 
 
 def test_memory_grows_only_by_the_result_asked_for():

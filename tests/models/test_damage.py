@@ -5,7 +5,6 @@ import io
 import json
 import pickle
 import tempfile
-import tracemalloc
 import warnings
 import zipfile
 from pathlib import Path
@@ -17,6 +16,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as st_numpy
 
 import fastboot as fb
+from tests.memory import peak_bytes
 from tests.models.cases import model_of, table
 
 X = table(20, seed=1)[0]
@@ -169,14 +169,13 @@ def test_no_header_makes_it_allocate(load):
     )
     packed = archive(arrays_of("two") | {"center": np.zeros((10**5, 9))}, np.savez_compressed)
     contents = {"that it declares": with_member("center", header.getvalue()), "compressed": packed}
-    tracemalloc.start()
-    try:
+
+    def refuse():
         for message, content in contents.items():
             with pytest.raises(ValueError, match=message):
                 load(content)
-        assert tracemalloc.get_traced_memory()[1] < 10**6
-    finally:
-        tracemalloc.stop()
+
+    assert peak_bytes(refuse) < 10**6
 
 
 def test_the_other_byte_order_and_fortran_order_are_read(load):

@@ -2,7 +2,6 @@
 
 import gzip
 import io
-import tracemalloc
 import zipfile
 from pathlib import Path
 
@@ -16,6 +15,7 @@ import fastboot
 from fastboot._arrays import MAX_CLASSES, MAX_COLUMNS
 from fastboot.tables import read_inputs, read_table
 from fastboot.tables._readers import grid, source
+from tests.memory import peak_bytes
 from tests.tables.sample import CLEAN, FRAME, arff, cells, lines, read, text, workbook
 
 TRAINED = read(CLEAN)
@@ -144,9 +144,7 @@ def test_numbers_are_never_held_as_strings(saved, monkeypatch):
     monkeypatch.setattr(source, "MAX_LINE_BYTES", 2**16)
     values = np.random.default_rng(0).integers(0, 999, (20_000, 20))
     path = saved(text(pd.DataFrame(values).add_prefix("x")))
-    tracemalloc.start()
-    table = read_table(path)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    np.testing.assert_array_equal(table.X, values[:, :-1])
-    assert peak < 3 * values.nbytes  # a string for each cell would take seven times
+    np.testing.assert_array_equal(read_table(path).X, values[:, :-1])
+    assert (
+        peak_bytes(lambda: read_table(path)) < 3 * values.nbytes
+    )  # a string for each cell would take seven times
