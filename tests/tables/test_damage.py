@@ -145,6 +145,5 @@ def test_numbers_are_never_held_as_strings(saved, monkeypatch):
     values = np.random.default_rng(0).integers(0, 999, (20_000, 20))
     path = saved(text(pd.DataFrame(values).add_prefix("x")))
     np.testing.assert_array_equal(read_table(path).X, values[:, :-1])
-    assert (
-        peak_bytes(lambda: read_table(path)) < 3 * values.nbytes
-    )  # a string for each cell would take seven times
+    # A string for each cell would take seven times.
+    assert peak_bytes(lambda: read_table(path)) < 3 * values.nbytes
