@@ -9,9 +9,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot import _kernels
-from fastboot._arrays import Doubles, Weights
+from fastboot._arrays import Array, Doubles, Weights
 from fastboot._backend.kernels import objective_kernel, sample_kernel
-from fastboot._backend.training import Resamples
+from fastboot._backend.training import Resamples, SavedRuns
 from fastboot._backend.trees import LAST_BIN, NO_EDGE, Trees
 from fastboot._codes import StopFlag
 from fastboot._data import Dataset
@@ -79,7 +79,12 @@ class BoostingSettings:
 
 
 def boost(
-    settings: BoostingSettings, dataset: Dataset, resamples: Resamples, seed: int, stop: StopFlag
+    settings: BoostingSettings,
+    dataset: Dataset,
+    resamples: Resamples,
+    seed: int,
+    stop: StopFlag,
+    saved: SavedRuns | None = None,
 ) -> Trees:
     """A fit's bits depend on its settings, its resample and the seed, and on nothing else in the call."""
     outcome, targets = dataset.outcome, dataset.targets
@@ -95,8 +100,24 @@ def boost(
         if outcome.link == "identity":
             scale = float(np.abs(targets[weights > 0] - center).max()) or 1.0
         trees.intercepts[b] = np.clip(null, center - _FARTHEST_LOGIT, center + _FARTHEST_LOGIT)
-        booster.train(seed, int(number), weights, center, scale, rates, fit)
+        run = () if saved is None else _resumed(saved, int(number), fit, booster.state_size)
+        booster.train(seed, int(number), weights, center, scale, rates, fit, *run)
     return trees
+
+
+def _resumed(
+    saved: SavedRuns, number: int, fit: tuple[Array, ...], state_size: int
+) -> tuple[NDArray[np.uint8], int]:
+    """Copy the trees of any shorter run into `fit`, which takes its place. Return its state, and how many they are."""
+    state, n_grown = np.zeros(state_size, np.uint8), 0
+    *_, starts, parents, split_inputs, split_bins, leaves = fit
+    if number in saved and len(saved[number][1]) <= len(starts):
+        state, earlier_starts, *earlier = saved[number]
+        n_grown = len(earlier_starts) - 1
+        for array, grown in zip((parents, split_inputs, split_bins, leaves), earlier, strict=True):
+            array[: len(grown)] = grown
+    saved[number] = state, starts, parents, split_inputs, split_bins, leaves
+    return state, n_grown
 
 
 def _booster(

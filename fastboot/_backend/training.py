@@ -19,6 +19,9 @@ from fastboot._data import Dataset, Transform
 from fastboot.network import Layout, Network
 from fastboot.objectives import Objective
 
+# What runs of one setting have left, by their resamples' numbers. A longer run resumes there, to the same bits.
+SavedRuns = dict[int, Any]
+
 
 @dataclass(frozen=True, eq=False)
 class Resamples(Stacked):
@@ -41,6 +44,7 @@ class Spec(NamedTuple):
     bias_shifts: (n, n_outputs), added to the output biases of the start.
     masks: (n, n_weights), with 0 for each connection to leave out beyond those that the network does.
     is_alone: whether it never has more than one resample, so that no other network could train beside it.
+    saved: for `AdamW`, where its runs are to be kept.
     """
 
     network: Network
@@ -51,6 +55,7 @@ class Spec(NamedTuple):
     bias_shifts: Weights | None = None
     masks: Weights | None = None
     is_alone: bool = False
+    saved: SavedRuns | None = None
 
 
 class Monitor(NamedTuple):
@@ -83,8 +88,20 @@ class Backend:
         """
         compiled: dict[int, _kernels.active.Spec] = {}
         fits = {}
-        for i, (network, objective, trainer, resamples, start, shifts, masks, is_alone) in specs.items():
+        for i, (
+            network,
+            objective,
+            trainer,
+            resamples,
+            start,
+            shifts,
+            masks,
+            is_alone,
+            saved,
+        ) in specs.items():
             loop = self._trainer(network, objective, trainer, is_alone or monitor is not None)
+            if saved is not None:
+                _save_runs(self._descent(network, objective, trainer), resamples.numbers, saved)
             drawn = resamples.numbers, resamples.counts, resamples.factors
             masks = self.connections(network)[None] * (1 if masks is None else masks)
             origin, starts = (compiled[start], None) if isinstance(start, int) else (None, start)
@@ -99,17 +116,19 @@ class Backend:
     def _trainer(
         self, network: Network, objective: Objective, trainer: Any, is_alone: bool
     ) -> _kernels.active.Trainer:
-        """Specs of `AdamW` that differ only in their steps share one descent, so in rising order they cost one."""
         if (key := (network, objective, trainer, is_alone)) not in self._trainers:
             interleaved = not is_alone and n_lanes(network, objective, trainer, self.dataset) > 1
-            problem, descent = self.problem(network, objective, interleaved), None
-            if trainer._loop == "adamw":
-                if (shared := (network, objective, replace(trainer, max_iter=0))) not in self._descents:
-                    owners = self.inputs.cell_owners if self.inputs else self.dataset.coding.owners
-                    self._descents[shared] = kernels.descent_kernel(trainer, problem, owners)
-                descent = self._descents[shared]
+            problem = self.problem(network, objective, interleaved)
+            descent = self._descent(network, objective, trainer) if trainer._loop == "adamw" else None
             self._trainers[key] = kernels.trainer_kernel(trainer, problem, descent)
         return self._trainers[key]
+
+    def _descent(self, network: Network, objective: Objective, trainer: Any) -> _kernels.active.Descent:
+        """Specs of `AdamW` that differ only in their steps share one, so in rising order they cost one run."""
+        if (key := (network, objective, replace(trainer, max_iter=0))) not in self._descents:
+            owners = self.inputs.cell_owners if self.inputs else self.dataset.coding.owners
+            self._descents[key] = kernels.descent_kernel(trainer, self.problem(network, objective), owners)
+        return self._descents[key]
 
     def connections(self, network: Network) -> Weights:
         """(n_weights,): 0 for each connection that the network's masks leave out, and otherwise 1."""
@@ -128,3 +147,12 @@ class Backend:
                 shape, loss, network.decay, network._signs(self.dataset), interleaved
             )
         return self._problems[key]
+
+
+def _save_runs(descent: _kernels.active.Descent, numbers: NDArray[np.int64], saved: SavedRuns) -> None:
+    states = np.zeros((len(numbers), descent.state_size), np.uint8)
+    for number, state in zip(numbers.tolist(), states, strict=True):
+        if number in saved:
+            state[:] = saved[number]
+        saved[number] = state
+    descent.save_in(numbers, states)

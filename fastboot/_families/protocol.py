@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Counts, Doubles, Stacked, Weights
-from fastboot._backend import NetworkTerms, Resamples, TreeTerms
+from fastboot._backend import NetworkTerms, Resamples, SavedRuns, TreeTerms
 from fastboot._codes import StopFlag
 from fastboot._data import Coding, Dataset, Features
 from fastboot._npz import Arrays
@@ -44,6 +44,7 @@ class FitRequest(NamedTuple, Generic[FamilyT]):
     start: the number of an earlier request whose fit on the same resample is a warm start, or None.
     start_shifts: (n, n_outputs), which move the outputs of that fit to this request's class mix.
     is_alone: whether the whole job has just one resample.
+    saved: where a family with `shared_work` may keep its runs, and finds those of an earlier job to resume.
     """
 
     family: FamilyT
@@ -52,6 +53,7 @@ class FitRequest(NamedTuple, Generic[FamilyT]):
     start: int | None = None
     start_shifts: Weights | None = None
     is_alone: bool = False
+    saved: SavedRuns | None = None
 
 
 class Family(ABC):

@@ -1,7 +1,7 @@
 """The job of training: some recipes on a range of resample numbers."""
 
-from collections.abc import Hashable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import Any
@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles
-from fastboot._backend import Resamples
+from fastboot._backend import Resamples, SavedRuns
 from fastboot._checkpoints import Results
 from fastboot._codes import Status, StopFlag
 from fastboot._data import Dataset, require_memory
@@ -39,7 +39,7 @@ _FEW_CELLS = 2**18
 class Training:
     """A `Job` that fits each recipe on the plan's resamples or, where nothing is stored, on some `numbers`.
 
-    `Execution.run` calls it once for each `Span`.
+    `Execution.run` calls it once for each `Span`. `saved` has runs to resume, by their families' `shared_work`.
     """
 
     dataset: Dataset
@@ -48,6 +48,11 @@ class Training:
     seed: int
     label: str = "training"
     numbers: range | None = None
+    saved: Mapping[Hashable, SavedRuns] = field(default_factory=dict)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What another process saved would not come back."""
+        return vars(self) | {"saved": {}}
 
     def __post_init__(self) -> None:
         if not any(family.needs_source for family in self._families):
@@ -124,8 +129,9 @@ class Training:
         for i in mixes:
             recipe, start = self.recipes[i], self.recipes[i].start
             shifts = None if start is None else (offsets[start] - offsets[i]).astype(np.float32)
+            saved = self.saved.get(recipe.family.shared_work) if self.saved else None
             requests.setdefault(type(recipe.family), {})[i] = FitRequest(
-                recipe.family, recipe.rule, resamples[i], start, shifts, self._is_alone
+                recipe.family, recipe.rule, resamples[i], start, shifts, self._is_alone, saved
             )
         ensembles: dict[int, Ensemble] = {}
         for kind, alike in requests.items():

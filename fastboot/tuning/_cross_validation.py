@@ -3,14 +3,15 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Hashable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._backend import SavedRuns
 from fastboot._data import Dataset
 from fastboot._inference import HeldOut, Scoring
 from fastboot._parallel import Execution
@@ -47,6 +48,7 @@ class CrossValidation:
 
     prevalence: (n_classes,) the class shares to which predictions and scores are corrected, or None.
     has_own_folds: whether the plan is `tune`'s default for a blend, which may be repeated.
+    saved: as `Training` has it.
     """
 
     dataset: Dataset
@@ -54,6 +56,7 @@ class CrossValidation:
     plan: Plan
     seed: int
     has_own_folds: bool = False
+    saved: Mapping[Hashable, SavedRuns] = field(default_factory=dict)
 
     @cached_property
     def shares(self) -> ClassShares:
@@ -64,7 +67,8 @@ class CrossValidation:
     ) -> list[list[Fitted]]:
         """Train each job's recipes on its range of resamples, all in one run."""
         trainings = [
-            Training(self.dataset, recipes, self.plan, self.seed, label, numbers) for recipes, numbers in jobs
+            Training(self.dataset, recipes, self.plan, self.seed, label, numbers, self.saved)
+            for recipes, numbers in jobs
         ]
         wanted = [job for job in trainings if job.numbers]
         done = iter(train(execution, *wanted, check_budgets=False) if wanted else ())

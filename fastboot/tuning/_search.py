@@ -160,6 +160,9 @@ def explore(
     least = np.inf
     while to_try := [(path, value) for path in paths for value in _next_values(path, explored[path], least)]:
         recipes = [request.recipe(path.family_at(value)) for path, value in to_try]
+        # Only the runs that go on are kept.
+        runs = {recipe.family.shared_work for recipe in recipes} - {None}
+        cv = replace(cv, saved={run: cv.saved.get(run, {}) for run in runs})
         [fits] = cv.train(execution, "search", (recipes, range(n_resamples)))
         predicted = cv.predict_each(fits, execution)
         for (path, value), recipe, fitted, held_out in zip(to_try, recipes, fits, predicted, strict=True):

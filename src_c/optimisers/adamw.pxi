@@ -14,6 +14,12 @@ cdef double FIRST_SPREAD = 0.7, BIAS_SPREAD = 0.5
 # Gains decay towards 0, which turns off the columns that no longer lower the loss.
 cdef double GAIN_DECAY = 0.3
 
+# How a saved run begins. Its weights, averages, means and squares follow.
+cdef struct SavedDescent:
+    int n_steps
+    double fading_1, fading_2, loss
+    Stream noise
+
 
 @cython.final
 cdef class Descent:
@@ -52,6 +58,8 @@ cdef class Descent:
     cdef int n_steps
     cdef double fading_1, fading_2, loss
     cdef float rate, correction  # of this step
+    cdef const int64_t[::1] saved_numbers
+    cdef uint8_t[:, ::1] saved
 
     def __cinit__(
         self, Problem problem not None, const int32_t[::1] columns not None, float learning_rate,
@@ -85,6 +93,57 @@ cdef class Descent:
             # A negative gain would turn all its column's weights round.
             for i in range(self.gains, self.n_vectors):
                 self.signs[i] = splat(1)
+
+    @property
+    def state_size(self):
+        return sizeof(SavedDescent) + 4 * self.n_vectors * sizeof(vec)
+
+    def save_in(self, const int64_t[::1] numbers not None, uint8_t[:, ::1] states not None):
+        """Keep each of these resamples' runs in its row of `states`, and resume any that is there. Zeros are none."""
+        require_shape("states", states.shape, numbers.shape[0], self.state_size)
+        self.saved_numbers, self.saved = numbers, states
+
+    cdef uint8_t* saved_state(self) noexcept nogil:
+        cdef Py_ssize_t b
+        for b in range(self.saved.shape[0] if self.resumable and self.saved is not None else 0):
+            if self.saved_numbers[b] == self.number:
+                return &self.saved[b, 0]
+        return NULL
+
+    cdef void save(self) noexcept nogil:
+        cdef SavedDescent head
+        cdef vec* arrays[4]
+        cdef uint8_t* state = self.saved_state()
+        cdef size_t size = self.n_vectors * sizeof(vec), i
+        if state:
+            head.n_steps, head.fading_1, head.fading_2 = self.n_steps, self.fading_1, self.fading_2
+            head.loss, head.noise = self.loss, self.noise
+            arrays[:] = [self.weights, self.averages, self.means, self.squares]
+            memcpy(state, &head, sizeof(head))
+            for i in range(4):
+                memcpy(state + sizeof(head) + i * size, arrays[i], size)
+
+    cdef void resume(self, int most_steps) noexcept nogil:
+        """After `begin`, go to where any saved run of at most so many steps ended."""
+        cdef SavedDescent head
+        cdef vec* arrays[4]
+        cdef const uint8_t* state = self.saved_state()
+        cdef Py_ssize_t size = self.n_vectors * sizeof(vec), i
+        if not state:
+            return
+        memcpy(&head, state, sizeof(head))
+        if not 0 < head.n_steps <= most_steps:
+            return
+        self.n_steps, self.fading_1, self.fading_2 = head.n_steps, head.fading_1, head.fading_2
+        self.loss, self.noise = head.loss, head.noise
+        arrays[:] = [self.weights, self.averages, self.means, self.squares]
+        for i in range(4):
+            memcpy(arrays[i], state + sizeof(head) + i * size, size)
+        for i in range(self.n_lookups()):
+            self.tabulate(i)
+        # Drawing the batches again costs little, and their order would take more room than all the rest.
+        for i in range(self.n_steps):
+            self.epochs.next_batch(0, min(self.batch_size, self.epochs.n_draws(0)))
 
     cdef inline Py_ssize_t n_lookups(self) noexcept nogil:
         return self.passes.n_cells - self.passes.n_dense
@@ -373,6 +432,7 @@ cdef class AdamW(Trainer):
     cdef int attempt(self, int lane, bint warm) except -1 nogil:
         if warm or self.monitor_interval or not self.descent.is_at(self.seed, self.runs.number, self.max_iter):
             self.descent.begin(<float*>self.lane_weights if warm else NULL, self.seed, self.runs.number)
+            self.descent.resume(self.max_iter)
         self.runs.status, self.runs.limit = RUNNING, INFINITY
         return 0
 
@@ -384,6 +444,7 @@ cdef class AdamW(Trainer):
             if self.monitor_interval and self.descent.n_steps % self.monitor_interval == 0:
                 self.descent.read(<float*>self.weights)
                 status = STOPPED_EARLY if self.monitor_stops() else status
+        self.descent.save()
         self.descent.read(<float*>self.weights)
         self.runs.status, self.runs.n_iter, self.runs.loss = status, self.descent.n_steps, self.descent.loss
         return 0

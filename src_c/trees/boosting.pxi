@@ -23,7 +23,7 @@ cdef class Booster:
     cdef BinnedRows binned
     cdef Grower grower
     cdef Stream stream
-    cdef Py_ssize_t n_outputs, n_tiles
+    cdef Py_ssize_t n_outputs, n_tiles, outputs_size
     cdef float ridge, least_hessian, row_fraction, row_hessian
     cdef const float[:, ::1] aims, spreads
     cdef bint has_aims
@@ -59,7 +59,7 @@ cdef class Booster:
             require_shape("spreads", spreads.shape, aims.shape[0], self.n_outputs)
         cdef Py_ssize_t n = ceil_div(self.binned.input_step, TILE_ROWS) * TILE, size = n * self.n_outputs
         self.outputs, self.deltas = self.arena.vectors(size), self.arena.vectors(size)
-        self.hessians = self.arena.vectors(size)
+        self.hessians, self.outputs_size = self.arena.vectors(size), size * sizeof(vec)
         self.targets, self.weights = self.arena.vectors(n), self.arena.vectors(n)
         self.bag_weights, self.leaves = self.arena.vectors(n), <uint8_t*>self.arena.take(n, LANES)
         self.gradient = self.deltas if self.n_outputs == 1 else self.arena.vectors(n)
@@ -70,11 +70,12 @@ cdef class Booster:
 
     def train(
         self, uint64_t seed, uint32_t number, const double[::1] weights not None, double center, double scale,
-        const double[::1] rates not None, tuple arrays not None,
+        const double[::1] rates not None, tuple arrays not None, uint8_t[::1] state=None, Py_ssize_t n_grown=0,
     ):
         """Fill the `arrays` of one fit, whose `intercepts` and `starts` are given, on rows with these `weights`.
 
         Training sees (output - center) / scale, and targets to match. `rates` has the learning rate of each tree.
+        The run is saved in any `state`. It resumes from there if the first `n_grown` trees are in the arrays already.
         """
         cdef double[:, ::1] edges, leaves
         cdef double[::1] intercepts
@@ -93,6 +94,9 @@ cdef class Booster:
         require_size("level_bins", level_bins.shape[0], self.binned.n_level_bins)
         require_size("intercepts", intercepts.shape[0], self.n_outputs)
         require_size("leaves", leaves.shape[1], self.n_outputs)
+        require(0 <= n_grown and (state is not None or not n_grown), "a run can resume only from its state")
+        if state is not None:
+            require_size("state", state.shape[0], self.state_size)
         self.binned.draw(&weights[0])
         require(self.binned.n_rows > 0, "no row has any weight")
         with nogil:
@@ -101,7 +105,10 @@ cdef class Booster:
             memcpy(&inputs[0, 0], self.binned.inputs, self.binned.n_inputs * sizeof(TreeInput))
             self.begin(&intercepts[0], center, scale)
             self.grower.stream = &self.stream
-            for tree in range(trees.n_trees):
+            if n_grown:
+                memcpy(&self.stream, &state[0], sizeof(Stream))
+                memcpy(self.outputs, &state[sizeof(Stream)], self.outputs_size)
+            for tree in range(n_grown, trees.n_trees):
                 poll(&self.binned.sample.stop[0])
                 start, depth = starts[tree], 0
                 while 2 << depth <= starts[tree + 1] - start:
@@ -112,6 +119,13 @@ cdef class Booster:
                 self.fill_bag()
                 self.grower.grow(depth, self.objective.longest_step)
                 self.take_step(tree, rates[tree], scale, &leaves[start, 0])
+            if state is not None:
+                memcpy(&state[0], &self.stream, sizeof(Stream))
+                memcpy(&state[sizeof(Stream)], self.outputs, self.outputs_size)
+
+    @property
+    def state_size(self):
+        return sizeof(Stream) + self.outputs_size
 
     cdef void begin(self, const double* intercepts, double center, double scale) noexcept nogil:
         cdef Py_ssize_t n_rows = self.binned.n_rows, r, k

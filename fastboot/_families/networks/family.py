@@ -85,9 +85,17 @@ class NetworkFamily(Family):
     ) -> dict[int, NetworkEnsemble]:
         """Networks with the same kind of inputs share a back end, which packs each resample once for them all."""
         specs_by_inputs: dict[str, dict[int, Spec]] = {}
-        for i, (family, _, resamples, start, shifts, is_alone) in requests.items():
+        for i, (family, _, resamples, start, shifts, is_alone, saved) in requests.items():
             specs_by_inputs.setdefault(family.network.inputs, {})[i] = Spec(
-                family.network, family.objective, family.trainer, resamples, start, shifts, is_alone=is_alone
+                family.network,
+                family.objective,
+                family.trainer,
+                resamples,
+                start,
+                shifts,
+                None,
+                is_alone,
+                saved,
             )
         rules = {i: request.rule for i, request in requests.items()}
         trained: dict[int, Networks] = {}

@@ -26,7 +26,8 @@ class Boosting(BoostingSettings, Family):
         for i, request in sorted(requests.items(), key=lambda item: -item[1].family.n_rounds):
             boosting, resamples = request.family, request.resamples
             if (key := (boosting.shared_work, resamples)) not in longest:
-                longest[key] = TreeEnsemble(**vars(boost(boosting, dataset, resamples, seed, stop)))
+                trees = boost(boosting, dataset, resamples, seed, stop, request.saved)
+                longest[key] = TreeEnsemble(**vars(trees))
             trained[i] = longest[key].first(boosting.n_rounds)
         return trained
 
