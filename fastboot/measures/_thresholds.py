@@ -187,6 +187,7 @@ class _Search:
             row_costs=predictions._costs_of(rows),
         )
         self.logs = logs if predictions.n_classes > 2 else np.hstack([np.zeros_like(logs), logs])
+        self.class_shares = 1 / np.bincount(self.rows.y)[self.rows.y]
         affordable = int(np.clip(_CELLS_PER_STEP // predictions.n_classes**2, 16, _TABLE_GRID))
         self.grid = affordable if by_table else _FUNCTION_GRID
 
@@ -218,9 +219,9 @@ class _Search:
         others[:, number] = -np.inf
         rivals = np.argmax(others, axis=1)
         leads = self.logs[:, number] - others[np.arange(len(rivals)), rivals]
-        cuts = self._cuts(leads)
+        cuts, passed = self._cuts(leads)
         if self.by_table:
-            tables = self._tables(number, rivals, np.searchsorted(cuts, leads), len(cuts))
+            tables = self._tables(number, rivals, passed, len(cuts))
             merits = _table_merits(self.measure, self.rows, tables, self.fixed)
         else:
             merits = np.concatenate(
@@ -231,19 +232,25 @@ class _Search:
             return shifts, np.nan
         return np.where(np.arange(len(shifts)) == number, -cuts[best], shifts), float(merits[best])
 
-    def _cuts(self, leads: Doubles) -> Doubles:
-        """Rising cuts. A grid is even in each class's quantiles, lest it step over a rare class."""
-        levels = np.unique(leads)
+    def _cuts(self, leads: Doubles) -> tuple[Doubles, Indices]:
+        """Rising cuts, and how many lie below each lead.
+
+        A grid is even in each class's quantiles, lest it step over a rare class.
+        """
+        order = np.argsort(leads)
+        levels, passed = leads[order], np.empty_like(order)
         levels = np.concatenate(
             [levels[:1] - _margin(levels[:1]), levels, levels[-1:] + _margin(levels[-1:])]
         )
         # Leads that differ only by rounding are ties: a cut between them would not survive being applied.
-        cuts = _between(levels[:-1], levels[1:])[np.diff(levels) > _ROUNDING * (1 + np.abs(levels[1:]))]
-        if len(cuts) <= self.grid:
-            return cuts
-        density = np.bincount(np.searchsorted(cuts, leads), 1 / np.bincount(self.rows.y)[self.rows.y])
-        mass = np.cumsum(density)
-        return cuts[np.unique(np.searchsorted(mass, np.linspace(0, mass[-1], self.grid)))]
+        is_cut = np.diff(levels) > _ROUNDING * (1 + np.abs(levels[1:]))
+        places, passed[order] = np.flatnonzero(is_cut), np.cumsum(is_cut[:-1])
+        if len(places) > self.grid:
+            mass = np.cumsum(np.bincount(passed, self.class_shares))
+            is_kept = np.zeros(len(places), bool)
+            is_kept[np.searchsorted(mass, np.linspace(0, mass[-1], self.grid))] = True
+            places, passed = places[is_kept], np.cumsum(is_kept)[passed - 1]
+        return _between(levels[places], levels[places + 1]), passed
 
     def _tables(self, number: int, rivals: Indices, passed: Indices, n_cuts: int) -> Doubles:
         """(n_cuts, K, K) tables. A row goes to class `number` at its first `passed` cuts, then its rival."""
