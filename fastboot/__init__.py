@@ -11,36 +11,40 @@ shows as a table in a notebook, and has `to_dict` and, where it is a table, `to_
 """
 
 import importlib
-from types import ModuleType
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from fastboot import (
-    assessment,
-    exceptions,
-    explanation,
-    measures,
-    objectives,
-    resampling,
-    theory,
-    trainers,
-    tuning,
-    validation,
-)
-from fastboot._checkpoints import Checkpoint, ShardFinished
-from fastboot._model import Fits, Model, fit, fit_networks, load
-from fastboot._outcomes import Surv
-from fastboot._training import Learner
 from fastboot._version import __version__
-from fastboot.assessment import assess, compare
-from fastboot.explanation import explain
-from fastboot.network import Network
-from fastboot.theory import optimal_proportions
-from fastboot.tuning import tune
-from fastboot.validation import monitor, validate
 
 if TYPE_CHECKING:
-    from fastboot import deployment, experiments, plots, report, structure, tables
+    from fastboot import (
+        assessment,
+        deployment,
+        exceptions,
+        experiments,
+        explanation,
+        measures,
+        objectives,
+        plots,
+        report,
+        resampling,
+        structure,
+        tables,
+        theory,
+        trainers,
+        tuning,
+        validation,
+    )
     from fastboot import estimators as estimators
+    from fastboot._checkpoints import Checkpoint, ShardFinished
+    from fastboot._model import Fits, Model, fit, fit_networks, load
+    from fastboot._outcomes import Surv
+    from fastboot._training import Learner
+    from fastboot.assessment import assess, compare
+    from fastboot.explanation import explain
+    from fastboot.network import Network
+    from fastboot.theory import optimal_proportions
+    from fastboot.tuning import tune
+    from fastboot.validation import monitor, validate
 
 __all__ = [
     "Checkpoint",
@@ -78,12 +82,28 @@ __all__ = [
     "validate",
     "validation",
 ]
+# The module of each name that is not itself a module.
+_HOMES = {
+    **dict.fromkeys(("Checkpoint", "ShardFinished"), "_checkpoints"),
+    **dict.fromkeys(("Fits", "Model", "fit", "fit_networks", "load"), "_model"),
+    "Surv": "_outcomes",
+    "Learner": "_training",
+    **dict.fromkeys(("assess", "compare"), "assessment"),
+    "explain": "explanation",
+    "Network": "network",
+    "optimal_proportions": "theory",
+    "tune": "tuning",
+    **dict.fromkeys(("monitor", "validate"), "validation"),
+}
 
 
-def __getattr__(name: str) -> ModuleType:
-    """Import the other subpackages on first use: a thousand ranks may read this one from a shared disk."""
+def __getattr__(name: str) -> Any:
+    """Import each name on first use: a job needs a part of the package, and a command's help needs none."""
+    if name in _HOMES:
+        globals()[name] = getattr(importlib.import_module(f"{__name__}.{_HOMES[name]}"), name)
+        return globals()[name]
     # `estimators` needs scikit-learn, which `import *` must not.
-    if name not in (*__all__, "estimators"):
+    if name not in (*__all__, "estimators", "network"):
         raise AttributeError(f"module 'fastboot' has no attribute {name!r}")
     return importlib.import_module(f"{__name__}.{name}")
 

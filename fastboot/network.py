@@ -14,12 +14,11 @@ from numpy.typing import ArrayLike, NDArray
 
 from fastboot._arrays import MAX_LAYERS, MAX_WEIGHTS, Array, Flags, Indices
 from fastboot._checks import choice, real_number, whole_number
+from fastboot._choices import ACTIVATIONS, DEFAULT_ACTIVATION, DEFAULT_DECAY, DEFAULT_HIDDEN
 from fastboot._data import INPUTS, Coding, Dataset, Inputs, Monotone, Transform, directions, read_monotone
 from fastboot.exceptions import InputError, InputTypeError
 
 __all__ = ["Network"]
-
-ACTIVATIONS = ("tanh", "logistic", "relu")
 
 
 class ReceptiveFields(ABC):
@@ -139,9 +138,9 @@ class Network:
     True
     """
 
-    hidden: tuple[int, ...] = (8,)
-    activation: str = "tanh"
-    decay: float = 1.0
+    hidden: tuple[int, ...] = DEFAULT_HIDDEN
+    activation: str = DEFAULT_ACTIVATION
+    decay: float = DEFAULT_DECAY
     masks: Sequence[Mask] = field(default=(), kw_only=True)
     inputs: str = field(default="standard", kw_only=True)
     monotone: Monotone = field(default=None, kw_only=True, hash=False)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from fastboot._data import Coding
-from fastboot._families.effort import EFFORTS, Effort, read_effort
+from fastboot._families.effort import Effort, read_effort
 from fastboot._families.networks.ensemble import NetworkEnsemble
 from fastboot._families.networks.family import PLAIN_TRAINER, SMALL_SIZES, NetworkFamily, plain_paths
 from fastboot._families.protocol import Ensemble, Family, FitRequest, SearchPath, Terms

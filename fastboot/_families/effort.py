@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from fastboot._checks import choice
+from fastboot._choices import EFFORT_NAMES
 
 
 class Effort(NamedTuple):
@@ -45,4 +46,4 @@ _IF_NOISY = EFFORTS | {"normal": EFFORTS["normal"]._replace(most_repeats=1, n_sm
 
 def read_effort(effort: str, n_rows: int, is_noisy: bool = False) -> Effort:
     efforts = _IF_LONG if n_rows > _LONG_ROWS else _IF_NOISY if is_noisy else EFFORTS
-    return efforts[choice("effort", effort, tuple(EFFORTS))]
+    return efforts[choice("effort", effort, EFFORT_NAMES)]

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from fastboot._export import sql_query, write_calculator, write_onnx
 from fastboot._files import PathLike
 from fastboot._model.predictor import Predictor
 from fastboot._storage import MODEL_FORMAT, Provenance, StoredModel
@@ -165,6 +164,8 @@ class Exportable(Predictor):
         ['id', 'prediction', 'probability']
         >>> database.close()
         """
+        from fastboot._export import sql_query
+
         return sql_query(self._stored("exported"), table, keys, schema)
 
     def to_calculator(self, path: PathLike, *, title: str | None = None) -> None:
@@ -196,6 +197,8 @@ class Exportable(Predictor):
         >>> loans = fb.tables.example_table(n_rows=300)
         >>> fb.fit(loans.X, loans.y).to_calculator("risk.html", title="Risk of default")
         """
+        from fastboot._export import write_calculator
+
         write_calculator(path, self._stored("exported"), title)
 
     def save(self, path: PathLike) -> None:
@@ -233,4 +236,6 @@ class Exportable(Predictor):
 
     def _write_onnx(self, path: PathLike) -> dict[str, Any]:
         """Return what the file's metadata says of its inputs and outputs."""
+        from fastboot._export import write_onnx
+
         return write_onnx(path, self._stored("exported"))

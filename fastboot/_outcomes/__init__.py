@@ -19,7 +19,6 @@ from fastboot._outcomes.kinds import (
     RATIOS_JUDGED,
     REGRESSION,
     SURVIVAL,
-    TASKS,
     VALUES_JUDGED,
     infer_task,
     read_targets,

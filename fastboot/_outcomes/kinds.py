@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Doubles, Indices, VectorLike, as_vector, described
 from fastboot._checks import choice
+from fastboot._choices import TASKS
 from fastboot._outcomes.classification import Classification
 from fastboot._outcomes.costs import Costs
 from fastboot._outcomes.follow_up import as_surv, is_censored
@@ -21,7 +22,6 @@ from fastboot.exceptions import InputError
 OUTCOMES: dict[str, type[Outcome]] = {
     kind.task: kind for kind in (Classification, Regression, Count, Amount, Survival)
 }
-TASKS = ("auto", *OUTCOMES)
 CLASSIFICATION, REGRESSION = Classification.task, Regression.task
 COUNT, AMOUNT, SURVIVAL = Count.task, Amount.task, Survival.task
 # What a measure of a quantity implies.

@@ -24,8 +24,8 @@ from fastboot._parallel.jobs import Footprint, Job, batches, joined, split_by_pa
 from fastboot._parallel.progress import Advance, OverallProgress, progress_display
 from fastboot._parallel.remote import Remote, declared_workers
 from fastboot._parallel.run_record import RunRecord
-from fastboot._parallel.signals import sigterm_deferred
 from fastboot._parallel.threads import on_threads, thread_count, thread_pool, threads_that_fit
+from fastboot._signals import sigterm_deferred
 from fastboot._version import __version__
 from fastboot.exceptions import FastbootWarning, InputTypeError
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Protocol
 
 from fastboot._checks import choice, real_number, whole_number
+from fastboot._choices import DECISIONS
 from fastboot._data import Monotone, read_monotone
 from fastboot._outcomes import Proportions
 from fastboot.exceptions import InputError, InputTypeError
@@ -12,8 +13,6 @@ from fastboot.measures import Measure
 from fastboot.network import Network
 from fastboot.objectives import ObjectiveLike, read_objective
 from fastboot.trainers import Trainer
-
-DECISIONS = ("auto", "min_risk", "tuned", "uncorrected")
 
 
 @dataclass(frozen=True)

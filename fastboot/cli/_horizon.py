@@ -1,6 +1,5 @@
 """Flags whose value is a time of follow-up: a number, a duration or a date."""
 
-import argparse
 import datetime
 import math
 import re
@@ -23,15 +22,6 @@ _DAYS_IN = {
     **dict.fromkeys(("y", "yr", "year"), 365.25),
 }
 _DURATION = re.compile(r"\s*(\d+\.?\d*|\.\d+)\s*([^\W\d]+)\s*")
-
-
-def add_horizon(parser: argparse.ArgumentParser, purpose: str, default: str) -> None:
-    parser.add_argument(
-        "--horizon",
-        metavar="T",
-        help=f"for a time to an event, {purpose}: a number in the unit of the times or, where those are durations or "
-        f"dates, such as 90d, 6mo, 5y or 2024-12-31 (default: {default})",
-    )
 
 
 def _days_in(unit: str) -> float | None:

@@ -1,40 +1,22 @@
 """Flags that name classes. What is typed is text, while the classes may be numbers or booleans."""
 
-import argparse
+from __future__ import annotations
+
 import math
 import re
 from collections.abc import Callable, Sequence
 from decimal import Decimal, InvalidOperation
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastboot._checks import listing, plain
 from fastboot._outcomes import Labels
 from fastboot.exceptions import InputError
-from fastboot.tables import Table
+
+if TYPE_CHECKING:
+    from fastboot.tables import Table
+
 
 _NUMBER_LIKE = re.compile(r"[\d\s.,_+-]*(\d[eE][+-]?\d+)?\s*|\s*[+-]?(nan|inf|infinity)\s*", re.IGNORECASE)
-
-
-def add_costs(parser: argparse._ActionsContainer, *, by_row: bool = False) -> None:
-    """Declare `--cost`; pass `args.cost` to `parse_costs`."""
-    about = (
-        "the cost of misclassifying a row of that class, or TRUE:PREDICTED=C for one kind of mistake; "
-        "repeat as needed (other mistakes cost 1)"
-    )
-    if by_row:
-        about += ". C may name a column, such as each loan's amount"
-    parser.add_argument("--cost", action="append", metavar="LABEL=C", help=about)
-
-
-def add_prevalence(parser: argparse.ArgumentParser) -> None:
-    """Declare `--prevalence`; pass `args.prevalence` to `parse_shares`."""
-    parser.add_argument(
-        "--prevalence",
-        action="append",
-        metavar="LABEL=SHARE",
-        help="a class's share where the model will be used, if it differs from the rows at hand; "
-        "repeat as needed (other classes divide the rest)",
-    )
 
 
 def _folded(text: str) -> str:

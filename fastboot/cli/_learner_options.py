@@ -1,100 +1,17 @@
-"""Flags that describe the problem and the learner."""
+"""From the flags that describe the problem and the learner, to a job's keywords."""
 
 import argparse
-from collections.abc import Callable
 from typing import Any
 
-from fastboot._data import COPIES
-from fastboot._training import DECISIONS, Learner
-from fastboot.cli._horizon import add_horizon, table_horizon
-from fastboot.cli._labels import add_costs, find_label, parse_costs, parse_shares
-from fastboot.cli._numbers import layer_sizes
+from fastboot._training import Learner
+from fastboot.cli._horizon import table_horizon
+from fastboot.cli._labels import find_label, parse_costs, parse_shares
+from fastboot.cli.flags import NATURAL
 from fastboot.exceptions import InputError
-from fastboot.network import ACTIVATIONS, Network
+from fastboot.network import Network
 from fastboot.tables import Table
 
-NATURAL = "natural"
 _DIRECTIONS = {"up": 1, "down": -1}
-
-
-def add_problem_arguments(parser: argparse.ArgumentParser) -> None:
-    """Declare `--horizon`, `--cost`, `--positive`, `--monotone` and `--copies`."""
-    add_horizon(
-        parser, "the time by which the risk is given and judged", "about the median time of the events"
-    )
-    add_costs(parser, by_row=True)
-    parser.add_argument(
-        "--monotone",
-        action="append",
-        default=[],
-        metavar="COL=up|down",
-        help="the positive class's probability, or the prediction, only rises or only falls with COL (repeatable)",
-    )
-    add_positive(parser.add_argument)
-    add_copies(parser)
-
-
-def add_positive(add: Callable[..., Any]) -> None:
-    about = "the positive class (default: 1 or yes; else the rarer), or the label of the event in --event"
-    add("--positive", metavar="LABEL", help=about)
-
-
-def add_copies(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "--copies",
-        choices=COPIES,
-        default="auto",
-        help="auto allows for duplicates, repeated subjects and time series; apart takes all rows as independent",
-    )
-
-
-def add_hidden(add: Callable[..., Any], default: tuple[int, ...] | None = None) -> None:
-    shown = f" (default: {','.join(map(str, default))})" if default else ""
-    text = f"units in each hidden layer; 0 is a linear model{shown}"
-    add("--hidden", type=layer_sizes, default=default, metavar="N[,N]", help=text)
-
-
-def add_mix(add: Callable[..., Any], default: str = "") -> None:
-    text = f"a class's share in training, by over- or under-sampling (repeatable), or {NATURAL} for neither{default}"
-    add("--mix", action="append", metavar="LABEL=SHARE", help=text)
-
-
-def _decision(text: str) -> str | float:
-    try:
-        return float(text)
-    except ValueError:
-        return text
-
-
-def add_learner_arguments(parser: argparse.ArgumentParser) -> None:
-    add, default = parser.add_argument_group("learner").add_argument, Network()
-    add_hidden(add, default.hidden)
-    add(
-        "--decay",
-        type=float,
-        default=default.decay,
-        metavar="D",
-        help="weight decay, a ridge penalty; try 10 or more for many noisy columns (default: %(default)s)",
-    )
-    add("--activation", choices=ACTIVATIONS, default=default.activation, help="default: %(default)s")
-    add(
-        "--objective",
-        default="auto",
-        metavar="M",
-        help="a measure to train for (default: cross-entropy, or squared error)",
-    )
-    add_mix(add, " (the default)")
-    add_decision(add)
-
-
-def add_decision(add: Callable[..., Any]) -> None:
-    add(
-        "--decision",
-        type=_decision,
-        default="auto",
-        metavar="RULE",
-        help=f"{', '.join(DECISIONS)}, or a threshold on the positive class's probability, or on the risk",
-    )
 
 
 def table_classes(args: argparse.Namespace, table: Table) -> list[Any]:

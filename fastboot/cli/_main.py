@@ -1,6 +1,10 @@
 """Choose the command, and turn errors and warnings into short messages."""
 
+from __future__ import annotations
+
 import argparse
+import atexit
+import gc
 import importlib
 import io
 import os
@@ -10,18 +14,17 @@ import sys
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
-from concurrent.futures import Executor
 from contextlib import suppress
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from fastboot._checkpoints import ShardFinished
-from fastboot._parallel import Terminated, sigterm_raises
+from fastboot._signals import Terminated, sigterm_raises
 from fastboot._version import __version__
-from fastboot.cli import commands
-from fastboot.cli._backends import run_on_ranks
-from fastboot.cli._output import to_json
-from fastboot.cli._run_options import asks_for_mpi
+from fastboot.cli import flags
 from fastboot.exceptions import FastbootError
+
+if TYPE_CHECKING:
+    from concurrent.futures import Executor
+
 
 PROGRAM = "fastboot-nn"
 INTERNAL_ERROR, BAD_INPUT, INTERRUPTED, BROKEN_PIPE, TERMINATED = 1, 2, 130, 141, 143
@@ -35,8 +38,10 @@ def _parser() -> argparse.ArgumentParser:
     )
     parser.add_argument("--version", action="version", version=f"{PROGRAM} {__version__}")
     subparsers = parser.add_subparsers(required=True, metavar="COMMAND")
-    for module in pkgutil.iter_modules(commands.__path__):
-        command = importlib.import_module(f"{commands.__name__}.{module.name}")
+    for module in pkgutil.iter_modules(flags.__path__):
+        if module.name.startswith("_"):
+            continue
+        command = importlib.import_module(f"{flags.__name__}.{module.name}")
         about = command.__doc__ or ""
         # An abbreviated flag would stop working the day that a second flag begins the same way.
         subparser = subparsers.add_parser(
@@ -46,7 +51,7 @@ def _parser() -> argparse.ArgumentParser:
             allow_abbrev=False,
         )
         command.add_arguments(subparser)
-        subparser.set_defaults(run=command.run)
+        subparser.set_defaults(command=module.name)
     return parser
 
 
@@ -59,10 +64,15 @@ def _show_warning(message: Warning | str, *_: Any, **__: Any) -> None:
 def _run(words: list[str], mpi_executor: Executor | None = None) -> int:
     args = _parser().parse_args(words)
     args.command_line, args.mpi_executor = shlex.join([PROGRAM, *words]), mpi_executor
+    # Not before, so that help and usage errors need no NumPy.
+    from fastboot._checkpoints import ShardFinished
+    from fastboot.cli._output import to_json
+
+    command = importlib.import_module(f"fastboot.cli.commands.{args.command}")
     with warnings.catch_warnings():
         warnings.showwarning = _show_warning
         try:
-            args.run(args)
+            command.run(args)
         except ShardFinished as shard:
             print(to_json(shard.to_dict()) if args.json else shard)
     sys.stdout.flush()
@@ -70,6 +80,8 @@ def _run(words: list[str], mpi_executor: Executor | None = None) -> int:
 
 
 def _run_on_ranks(words: list[str]) -> int:
+    from fastboot.cli._backends import run_on_ranks
+
     def command(executor: Executor | None) -> int:
         return _reporting_errors(lambda: _run(words, executor))
 
@@ -106,11 +118,20 @@ def _report(error: Exception) -> int:
     return INTERNAL_ERROR
 
 
+def _collect_less_garbage() -> None:
+    """Imports make some 300,000 objects that live to the end. Searching those for cycles took a fifth of a command."""
+    # Young objects are still searched often, as their cycles may hold large arrays.
+    gc.set_threshold(2000, 200)
+    atexit.register(gc.freeze)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status."""
+    """Run one command and return its exit status. Without `argv`, the command is all that this process does."""
+    if argv is None:
+        _collect_less_garbage()
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The terminal's encoding may not hold every label.
         sys.stdout.reconfigure(errors="backslashreplace")
     with sigterm_raises():
-        return _reporting_errors(lambda: _run_on_ranks(words) if asks_for_mpi(words) else _run(words))
+        return _reporting_errors(lambda: _run_on_ranks(words) if flags.asks_for_mpi(words) else _run(words))

@@ -1,4 +1,4 @@
-"""For the commands that apply a saved model: their arguments, and the file of new rows."""
+"""For the commands that apply a saved model: that model, and the file of new rows."""
 
 from __future__ import annotations
 
@@ -23,10 +23,6 @@ from fastboot._text import counted
 from fastboot.cli._labels import find_label
 from fastboot.cli._output import MODEL_FILE
 from fastboot.cli._table_options import (
-    FILE_HELP,
-    add_event_and_start,
-    add_exposure,
-    add_format_arguments,
     format_options,
 )
 from fastboot.exceptions import DataWarning, InputError
@@ -52,22 +48,6 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
-AS_IN_TRAINING = " (default: as in training)"
-
-
-def add_model(parser: argparse.ArgumentParser, otherwise: str = "") -> None:
-    add = parser.add_argument
-    add("model", type=Path, metavar="MODEL", help=f"a model file, or the folder that tune wrote{otherwise}")
-    add("--threads", type=int, metavar="N", help="default: all that this job may use")
-
-
-def add_model_and_rows(parser: argparse.ArgumentParser, otherwise: str = "") -> None:
-    """Add what `load_model` and `NewRows` read."""
-    add_model(parser, otherwise)
-    parser.add_argument("file", metavar="FILE", help=FILE_HELP)
-    add_format_arguments(parser)
-
-
 def model_file(path: Path) -> Path:
     """A model may be named by the folder that `tune --out` wrote."""
     return path / MODEL_FILE if path.is_dir() else path
@@ -77,26 +57,6 @@ def load_model(path: Path, n_threads: int | None = None) -> Model:
     if not isinstance(model := load(model_file(path), n_threads=n_threads), Model):
         raise InputError(f"{path} holds the networks of fit_networks, and not a model; load it in Python")
     return model
-
-
-def add_target_and_weights(parser: argparse._ActionsContainer) -> None:
-    """Add what `NewRows.outcome_columns` and `NewRows.weight_column` read."""
-    parser.add_argument("--target", metavar="COL", help="the column of outcomes (default: the model's own)")
-    add_exposure(parser.add_argument, AS_IN_TRAINING)
-    add_event_and_start(parser.add_argument, AS_IN_TRAINING)
-    add_weights(parser)
-
-
-def add_weights(parser: argparse._ActionsContainer) -> None:
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--weights", metavar="COL", help="each row's weight (default: the column that weighted training)")
-    add("--no-weights", action="store_true", help="count all rows alike, though training was weighted")
-
-
-def add_groups(parser: argparse.ArgumentParser) -> None:
-    """Add what `NewRows.design_columns` reads, beside the weights."""
-    about = "names each row's subject, whose rows are not independent"
-    parser.add_argument("--groups", metavar="COL", help=about + AS_IN_TRAINING)
 
 
 def complete_column(rows: pd.DataFrame, option: str, name: str, advice: str = "; fill or drop them") -> Array:

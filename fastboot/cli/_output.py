@@ -1,5 +1,7 @@
 """Results on stdout and in files."""
 
+from __future__ import annotations
+
 import argparse
 import json
 import math
@@ -9,21 +11,21 @@ import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fastboot._checks import plain
 from fastboot._faults import warn
 from fastboot._files import write_together
-from fastboot._model import Model
-from fastboot._storage import MODEL_FORMAT
 from fastboot._text import serious_first
 from fastboot.cli._backups import backed_up, earlier_folders, is_same, locked, next_folder
 from fastboot.exceptions import InputError
-from fastboot.plots import NotApplicable, png
-from fastboot.report import page_bytes
-from fastboot.tables import Table
+
+if TYPE_CHECKING:
+    from fastboot._model import Model
+    from fastboot.tables import Table
+
 
 MODEL_FILE, REPORT_FILE, RESULT_FILE = "model.npz", "report.html", "result.json"
 # The figures and tables of every command, since one must not stay beside the report of another run.
@@ -48,19 +50,6 @@ def _strict(value: Any) -> Any:
 def to_json(content: Mapping[str, Any]) -> str:
     """Return strict JSON, in which a value that is not finite is null."""
     return json.dumps(_strict(content), indent=2, allow_nan=False, default=str)
-
-
-def add_json(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--json", action="store_true", help="print one JSON object and nothing else")
-
-
-def add_output(
-    parser: argparse.ArgumentParser, files: str = "report.html and result.json", required: bool = False
-) -> None:
-    """Add what `Output` reads."""
-    add_json(parser)
-    about = f"write {files} into DIR; earlier ones are kept in DIR/earlier-N"
-    parser.add_argument("--out", type=Path, metavar="DIR", required=required, help=about)
 
 
 @contextmanager
@@ -95,6 +84,9 @@ def _backup_of_model(folder: Path) -> Path | None:
 
 
 def _attachments(result: Any, plots: Plots, model: Model | None) -> dict[str, bytes]:
+    from fastboot._storage import MODEL_FORMAT
+    from fastboot.plots import NotApplicable, png
+
     files = {} if model is None else {MODEL_FILE: MODEL_FORMAT.bytes_of(model._stored("saved"))}
     for name, plot in plots.items():
         with suppress(NotApplicable):
@@ -166,6 +158,8 @@ class Output:
 
     def _save(self, result: Any, table: Table | None, content: dict[str, Any], new: dict[str, bytes]) -> None:
         """An earlier run is backed up whole. Its model also stays in use, unless this run has one of its own."""
+        from fastboot.report import page_bytes
+
         folder, noted = self.args.out, self.warnings
         stale = [path.name for path in sorted(folder.iterdir()) if _FIGURES.fullmatch(path.name)]
         # None removes a file.

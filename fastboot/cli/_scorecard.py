@@ -14,12 +14,11 @@ from fastboot._model import Model
 from fastboot._text import joined, printable
 from fastboot.cli._backups import backed_up, next_folder
 from fastboot.cli._labels import find_label
-from fastboot.cli._new_rows import NewRows, add_target_and_weights, exposure_in, model_file, weights_in
+from fastboot.cli._new_rows import NewRows, exposure_in, model_file, weights_in
 from fastboot.cli._output import noting_warnings
 from fastboot.cli._text_exports import query_of
 from fastboot.deployment import BinnedScorecard, scorecard
 from fastboot.exceptions import InputError
-from fastboot.report import page_bytes
 from fastboot.tables import EXPOSURE, NUMERIC, csv_bytes, naming_lines
 
 if TYPE_CHECKING:
@@ -28,35 +27,6 @@ if TYPE_CHECKING:
 _OF_SCALE = ("points", "odds", "pdo", "bins")
 _OF_ROWS = ("target", "exposure", "event", "start", "weights", "no_weights")
 _OF_APPLY = ("copy", "reasons")
-
-
-def add_card_arguments(parser: argparse.ArgumentParser) -> None:
-    group = parser.add_argument_group(
-        "with --table or --sql, for a card in bins",
-        "Any of these asks for one. If the file of --rows has the outcomes, each bin gets its observed rate.",
-    )
-    add = group.add_argument
-    add("--points", type=float, metavar="P", help="the score at the odds of --odds (default: 600)")
-    add("--odds", type=float, metavar="O", help="the odds of the good outcome at that score (default: 50)")
-    add("--pdo", type=float, metavar="D", help="the points to double the odds (default: 20)")
-    add("--bins", type=int, metavar="N", help="the most bins for a column (default: 6)")
-    add(
-        "--good",
-        metavar="LABEL",
-        help="the outcome of a high score (default: the one whose label says so, else the one that is "
-        "not the costly or the positive outcome)",
-    )
-    add("--report", type=Path, metavar="FILE", help="also write the card as an HTML page, with plots")
-    add(
-        "--apply",
-        nargs=2,
-        type=Path,
-        metavar=("NEW", "OUT"),
-        help="work the card for the rows of NEW, and write each one's score, decision and reasons, or its rate, to OUT",
-    )
-    add("--copy", action="append", metavar="COL", help="carry a column of NEW through to OUT (repeatable)")
-    add("--reasons", type=int, metavar="K", help="the most reasons for a row of NEW (default: 3)")
-    add_target_and_weights(group)
 
 
 def _given(args: argparse.Namespace, *names: str) -> list[str]:
@@ -162,6 +132,8 @@ def write_card(model: Model, args: argparse.Namespace) -> tuple[dict[str, Any], 
         files[args.sql], of_query, text = query_of(card, card._columns_read, args)
         facts, texts = facts | of_query, [*texts, text]
     if args.report:
+        from fastboot.report import page_bytes
+
         files[args.report] = page_bytes(card, None, args.command_line, noted)
     if args.apply:
         files[paths["--apply"]] = csv_bytes(_scores(card, model, args))

@@ -1,4 +1,4 @@
-"""`export --sql` and `export --calculator`: their own flags, and what they write."""
+"""`export --sql` and `export --calculator`: what they check, and what they write."""
 
 from __future__ import annotations
 
@@ -9,21 +9,11 @@ from fastboot._checks import listing
 from fastboot._files import atomic_write
 from fastboot._model import Model
 from fastboot._text import counted
+from fastboot.cli.flags.export import DEFAULT_TABLE
 from fastboot.deployment import BinnedScorecard
 from fastboot.exceptions import InputError
 
-_TABLE = "new_rows"
 _OWN_FLAGS = {"sql": ("from", "schema", "key"), "calculator": ("title",)}
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("with --sql").add_argument
-    add("--from", metavar="TABLE", help=f"the table or view to score (default: {_TABLE})")
-    add("--schema", metavar="NAME", help="the schema that holds it")
-    add("--key", action="append", metavar="COL", help="a column to carry through; may be repeated")
-    parser.add_argument_group("with --calculator").add_argument(
-        "--title", metavar="TEXT", help="the page's heading"
-    )
 
 
 def check_arguments(args: argparse.Namespace, kind: str) -> None:
@@ -49,7 +39,7 @@ def query_of(
     scorer: Model | BinnedScorecard, columns: list[str], args: argparse.Namespace
 ) -> tuple[bytes, dict[str, Any], str]:
     """The file of --sql, with its facts and its text. `columns` are those that it reads."""
-    table, keys = _TABLE if (given := getattr(args, "from")) is None else given, args.key or []
+    table, keys = DEFAULT_TABLE if (given := getattr(args, "from")) is None else given, args.key or []
     query = f"{scorer.to_sql(table, keys=keys, schema=args.schema)}\n".encode()
     text = f"The query reads {counted(len(columns), 'input')} from the table {table!r}"
     text += " (--from names another)" if given is None else ""

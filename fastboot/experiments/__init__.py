@@ -17,16 +17,15 @@ long study can be spread over a cluster, stopped and resumed.
 
 from fastboot.experiments._curve_result import CurvePoint, Gain, LearningCurve
 from fastboot.experiments._internal_external import internal_external
-from fastboot.experiments._learning_curve import CURVE_FOLDS, learning_curve
+from fastboot.experiments._learning_curve import learning_curve
 from fastboot.experiments._pareto import ParetoFront, pareto_front
-from fastboot.experiments._permutation import PERMUTATION_FOLDS, PermutationTest, permutation_test
+from fastboot.experiments._permutation import PermutationTest, permutation_test
 from fastboot.experiments._pooled_score import PooledScore
 from fastboot.experiments._sites_result import InternalExternal
-from fastboot.experiments._stability import N_RESAMPLES, stability
+from fastboot.experiments._stability import stability
 from fastboot.experiments._stability_result import PlottedRows, Stability
 from fastboot.experiments._symmetry import symmetry, symmetry_table
 from fastboot.experiments._symmetry_result import SymmetryResult, SymmetryRun
-from fastboot.experiments._target_permutations import PERMUTE
 
 __all__ = [
     "CurvePoint",

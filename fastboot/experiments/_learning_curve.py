@@ -11,6 +11,7 @@ import numpy as np
 from fastboot._arrays import VectorLike, VectorOrName
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, plain, real_number, seed_from
+from fastboot._choices import CURVE_FOLDS
 from fastboot._data import Dataset, Keep, Monotone, TableLike
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import defined_mean, few_periods_warnings, null_predictions, warn_of_estimates
@@ -33,7 +34,6 @@ from fastboot.experiments._study import STUDY_PARAMETERS, Study
 from fastboot.measures import Measure, MeasureLike, Predictions
 from fastboot.resampling import AllRows, KFold, Plan, ResamplingLike, Subsampled, unit_of_rows, unit_strata
 
-CURVE_FOLDS = KFold(10, 5, stratify=True)
 _DEFAULT_SHARES = (1 / 32, 1 / 16, 1 / 8, 1 / 4, 1 / 2, 3 / 4, 1.0)
 # As shares of the score's lead over no skill: the least gain that is worth a doubling, and one that is still small.
 _LEAST_GAIN, _SMALL_GAIN = 0.02, 0.05
@@ -235,7 +235,7 @@ def learning_curve(
     )
     dataset = table.read([learner], measure, allow_rolling_origin=resampling is None)
     learner = made_monotone(learner, monotone)
-    study = Study(dataset, learner, measure, resampling, CURVE_FOLDS, seed, execution)
+    study = Study(dataset, learner, measure, resampling, KFold(*CURVE_FOLDS, stratify=True), seed, execution)
     if study.recipes[0].mix.size is not None:
         raise InputError(
             "the learner's size would hold every point to the same rows; leave it out, and give sizes"

@@ -13,6 +13,7 @@ import numpy as np
 from fastboot._arrays import Doubles, VectorLike, VectorOrName
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from, whole_number
+from fastboot._choices import PERMUTATION_FOLDS
 from fastboot._data import Keep, Monotone, TableLike, require_memory, warn_of_data
 from fastboot._display import Passage
 from fastboot._docstrings import shared_parameters
@@ -28,7 +29,6 @@ from fastboot.experiments._target_permutations import BETWEEN, ROWS, WITHIN, Tar
 from fastboot.measures import MeasureLike
 from fastboot.resampling import KFold, ResamplingLike
 
-PERMUTATION_FOLDS = KFold(5, stratify=True)
 # Scores that differ by less than this share are taken as tied: sums in another order round differently.
 _ROUNDING = 1e-12
 _HOW_PERMUTED = {ROWS: "among the rows", WITHIN: "within each group", BETWEEN: "among whole groups"}
@@ -241,7 +241,9 @@ def permutation_test(
     )
     dataset = table.read([learner], measure)
     permutations, learner = TargetPermutations(dataset, permute, seed), made_monotone(learner, monotone)
-    study = Study(dataset, learner, measure, resampling, PERMUTATION_FOLDS, seed, execution)
+    study = Study(
+        dataset, learner, measure, resampling, KFold(*PERMUTATION_FOLDS, stratify=True), seed, execution
+    )
     if is_listed := are_folds_listed(study, permutations):
         permutations = TargetPermutations(dataset, permute, seed, study.plan)
     study.warnings += warn_of_data(permutations.warnings)

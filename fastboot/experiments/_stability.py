@@ -12,6 +12,7 @@ import numpy as np
 from fastboot._arrays import VectorLike, VectorOrName
 from fastboot._checkpoints import CheckpointLike
 from fastboot._checks import Seed, seed_from, whole_number
+from fastboot._choices import STABILITY_RESAMPLES
 from fastboot._codes import Purpose
 from fastboot._data import Dataset, Keep, Monotone, Rows, TableLike, index_of
 from fastboot._docstrings import shared_parameters
@@ -34,7 +35,6 @@ from fastboot.measures import Measure, MeasureLike
 from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut, Scheme, unit_numbers, units_of_classes
 from fastboot.tuning import ClassShares, Tuned, TuneRequest, develop, replicate_plan, tune
 
-N_RESAMPLES = 200
 # With fewer, even the least and the greatest of them enclose under 95%.
 _FEWEST_FOR_TAILS = 39
 # A resample of fewer units of a class, or of events, too often has none or one.
@@ -51,7 +51,7 @@ def stability(
     y: VectorLike,
     learner: LearnerLike = None,
     *,
-    n_resamples: int = N_RESAMPLES,
+    n_resamples: int = STABILITY_RESAMPLES,
     models: str | Sequence[str] = "auto",
     effort: str = "normal",
     measure: MeasureLike | None = None,
@@ -218,7 +218,7 @@ def _warnings(repeats: Repeats, failures: list[str], rows: Rows) -> Iterator[str
     if n_repeats < _FEWEST_FOR_TAILS:
         yield (
             f"with only {counted(n_repeats, 'resample')}, the intervals are too narrow for {LEVEL_TEXT}; "
-            f"use at least {N_RESAMPLES}"
+            f"use at least {STABILITY_RESAMPLES}"
         )
 
 

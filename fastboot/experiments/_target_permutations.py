@@ -10,12 +10,13 @@ import numpy as np
 
 from fastboot._arrays import Array, Counts, Flags, Indices
 from fastboot._checks import choice
+from fastboot._choices import PERMUTE
 from fastboot._codes import Purpose
 from fastboot._data import Dataset
 from fastboot.exceptions import InputError
 from fastboot.resampling import Draws, Plan, ResampleMatrix, unit_of_rows
 
-PERMUTE = AUTO, WITHIN, BETWEEN = "auto", "within", "between"
+AUTO, WITHIN, BETWEEN = PERMUTE
 ROWS = "rows"
 # A lenient significance level, as overlooking an association costs far more than assuming one.
 _ASSOCIATION_LEVEL = 0.1

@@ -2,8 +2,8 @@
 
 from fastboot.explanation._drivers import MOST_COLUMNS_OF_AN_ESTIMATOR, Drivers
 from fastboot.explanation._effects import Effect, typical_rows
-from fastboot.explanation._explain import MOST_ROWS, explain
-from fastboot.explanation._reasons import HIGHER, LOWER, Reasons, reasons_of, strongest
+from fastboot.explanation._explain import explain
+from fastboot.explanation._reasons import Reasons, reasons_of, strongest
 from fastboot.explanation._result import Explanation
 
 __all__ = ["Explanation", "explain"]

@@ -8,6 +8,7 @@ import numpy as np
 
 from fastboot._arrays import Array, Indices, VectorLike, VectorOrName, first_field
 from fastboot._checks import Seed, seed_from, whole_number
+from fastboot._choices import MOST_EXPLAINED_ROWS
 from fastboot._data import Columns, Features, NamedColumns, TableLike, with_censoring_strata
 from fastboot._inference import Score, warn_of_estimates
 from fastboot._model import Model, read_labelled, read_weights
@@ -19,7 +20,6 @@ from fastboot.explanation._importance import FEWEST_ROWS, importance_of
 from fastboot.explanation._result import ByColumn, Explanation
 from fastboot.measures import Measure, MeasureLike, default_measures, get_measure
 
-MOST_ROWS = 10_000
 # If more of a table than this is training rows, the rest may only be training rows that were edited.
 _MOST_OVERLAP = 0.85
 
@@ -32,7 +32,7 @@ def explain(
     measure: MeasureLike | None = None,
     sample_weight: VectorOrName | None = None,
     exposure: VectorOrName | None = None,
-    max_rows: int = MOST_ROWS,
+    max_rows: int = MOST_EXPLAINED_ROWS,
     rng: Seed = 0,
 ) -> Explanation:
     """Say how much a model relies on each column, and how its prediction moves with each.

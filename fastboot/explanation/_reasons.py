@@ -7,12 +7,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles, Indices
+from fastboot._choices import HIGHER, LOWER
 from fastboot._data import Features
 from fastboot._model import Model
 from fastboot._outcomes import favourable_class, severity_of
 from fastboot._parallel import Execution
-
-HIGHER, LOWER = "higher", "lower"
 
 
 class Reasons(NamedTuple):

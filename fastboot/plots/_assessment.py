@@ -9,7 +9,6 @@ from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL
 from fastboot._outcomes import AMOUNT, COUNT, SURVIVAL
 from fastboot._text import shortened
-from fastboot.assessment import Assessment, Comparison
 from fastboot.exceptions import InputError
 from fastboot.measures import MeasureLike
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, draw_estimates, finish, list_axes
@@ -17,6 +16,8 @@ from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from fastboot.assessment import Assessment, Comparison
 # Beyond this many rows, the points of a vector file are drawn as one image.
 _MOST_VECTOR_POINTS = 2000
 _MOST_PAIRED, _MOST_AGAINST_BEST = 4, 25

@@ -11,12 +11,13 @@ from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL
 from fastboot._text import counted
 from fastboot.exceptions import InputError
-from fastboot.experiments import LearningCurve, ParetoFront, PermutationTest, SymmetryResult, SymmetryRun
 from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, finish
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from fastboot.experiments import LearningCurve, ParetoFront, PermutationTest, SymmetryResult, SymmetryRun
 _MOST_TICKS, _MOST_BARS = 8, 30
 
 

@@ -8,13 +8,14 @@ import numpy as np
 
 from fastboot._checks import listing
 from fastboot._docstrings import shared_parameters
-from fastboot.deployment import BinnedScorecard
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.plots._axes import BLUE, ORANGE, finish, list_axes
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from fastboot.deployment import BinnedScorecard
 
 _LABEL_WIDTH = 26
 # In square points: the area of the mark of a bin that holds no rows, and what all the rows would add to it.
@@ -40,6 +41,8 @@ def scorecard_bins(card: BinnedScorecard, ax: Axes | None = None, *, column: str
     matplotlib.axes.Axes
     """
     from matplotlib.ticker import PercentFormatter
+
+    from fastboot.deployment import BinnedScorecard
 
     if not isinstance(card, BinnedScorecard):
         raise InputTypeError(

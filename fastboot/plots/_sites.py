@@ -11,13 +11,14 @@ from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL, LEVEL_TEXT
 from fastboot._text import figure, number, span
 from fastboot.exceptions import InputTypeError
-from fastboot.experiments import InternalExternal
 from fastboot.measures import BuiltinMeasure, MeasureLike
 from fastboot.plots._axes import BLUE, GREY, ORANGE, RED, finish, list_axes, on_log_scale
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from fastboot.experiments import InternalExternal
 
 _MOST_NAMED, _NAME_WIDTH = 40, 18
 # In square points: the area of the marker of the site with most weight, and the least of any.
@@ -46,6 +47,8 @@ def forest_plot(
     -------
     matplotlib.axes.Axes
     """
+    from fastboot.experiments import InternalExternal
+
     if not isinstance(result, InternalExternal):
         raise InputTypeError(
             f"forest_plot needs the result of internal_external, got a {type(result).__name__}"

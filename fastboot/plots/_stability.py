@@ -11,13 +11,14 @@ from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL, LEVEL_TEXT
 from fastboot._outcomes import Survival
 from fastboot.exceptions import InputTypeError
-from fastboot.experiments import PlottedRows, Stability
 from fastboot.plots._axes import BLUE, GREY, ORANGE, NotApplicable, axes, finish, list_axes, on_log_scale
 from fastboot.plots._text import text
 from fastboot.validation import cumulative_incidence, quantile_bins
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from fastboot.experiments import PlottedRows, Stability
 
 _RESULT = """
 result : Stability
@@ -31,6 +32,8 @@ _SKEWED = 10
 
 
 def _rows(plot: str, result: Stability) -> PlottedRows:
+    from fastboot.experiments import Stability
+
     if not isinstance(result, Stability):
         raise InputTypeError(f"{plot} needs the result of stability, got a {type(result).__name__}")
     return result._plotted

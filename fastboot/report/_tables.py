@@ -9,16 +9,15 @@ from fastboot._data import DATE, DURATION
 from fastboot._display import Cells
 from fastboot._outcomes import AMOUNT, COUNT, SURVIVAL
 from fastboot._text import number
-from fastboot.deployment import scorecard
-from fastboot.experiments import SymmetryRun
 from fastboot.plots import NotApplicable, shown_classes
 from fastboot.report._wording import listed
-from fastboot.theory import OptimalProportions
-from fastboot.tuning import Tuned
 from fastboot.validation import Monitoring, Validation, reference_name
 
 if TYPE_CHECKING:
+    from fastboot.experiments import SymmetryRun
     from fastboot.tables import Table
+    from fastboot.theory import OptimalProportions
+    from fastboot.tuning import Tuned
 
 _MOST_DRIFTS, _MOST_RATIOS = 30, 100
 MEASURES = {
@@ -86,6 +85,8 @@ def measure_notes(task: str) -> dict[str, str]:
 
 def ratios(result: Tuned) -> dict[str, Any]:
     """The rate or hazard ratios of a linear or additive model, with the words that go before and after them."""
+    from fastboot.deployment import scorecard
+
     card = scorecard(result.model)
     assert card._ratios is not None
     header, rows = card._ratios.cells()

@@ -9,35 +9,29 @@ from typing import TYPE_CHECKING, Any
 from fastboot._display import Shown
 from fastboot._files import PathLike, atomic_write, path_text
 from fastboot._text import Serious, counted, sentence, serious_first
-from fastboot.assessment import Assessment, Comparison
-from fastboot.deployment import BinnedScorecard
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.experiments import InternalExternal, LearningCurve, PermutationTest, Stability, SymmetryResult
-from fastboot.explanation import Explanation
 from fastboot.report._render import render
-from fastboot.theory import OptimalProportions
-from fastboot.tuning import Tuned
-from fastboot.validation import Monitoring, RecalibrationRecord, Validation
 
 if TYPE_CHECKING:
     from fastboot.tables import Table
 
 # Each kind of result, with the job that returns it. The job's name is that of its template.
+# They go by name, so that one job's page does not import the others.
 _JOBS = {
-    Tuned: "tune",
-    Assessment: "assess",
-    Comparison: "compare",
-    Validation: "validate",
-    Monitoring: "monitor",
-    RecalibrationRecord: "recalibrate",
-    Explanation: "explain",
-    BinnedScorecard: "scorecard",
-    Stability: "stability",
-    InternalExternal: "internal_external",
-    LearningCurve: "learning_curve",
-    PermutationTest: "permutation_test",
-    SymmetryResult: "symmetry",
-    OptimalProportions: "optimal_proportions",
+    "Tuned": "tune",
+    "Assessment": "assess",
+    "Comparison": "compare",
+    "Validation": "validate",
+    "Monitoring": "monitor",
+    "RecalibrationRecord": "recalibrate",
+    "Explanation": "explain",
+    "BinnedScorecard": "scorecard",
+    "Stability": "stability",
+    "InternalExternal": "internal_external",
+    "LearningCurve": "learning_curve",
+    "PermutationTest": "permutation_test",
+    "SymmetryResult": "symmetry",
+    "OptimalProportions": "optimal_proportions",
 }
 # More would push the rest of a page's first screen off it.
 _FIRST_WARNINGS = 3
@@ -92,7 +86,8 @@ def page_bytes(
     """`folder` is where a command writes the page, and any model."""
     from fastboot.tables import Table
 
-    if (job := _JOBS.get(type(result))) is None:
+    job = _JOBS.get(type(result).__name__) if isinstance(result, Shown) else None
+    if job is None:
         *others, last = _JOBS.values()
         raise InputTypeError(
             f"result must come from {', '.join(others)} or {last}, got a {type(result).__name__}"
@@ -101,7 +96,7 @@ def page_bytes(
         raise InputTypeError(f"table must be what read_table returns, got a {type(table).__name__}")
     if not isinstance(command, str | None):
         raise InputTypeError(f"command must be text, got {command!r}")
-    n_rows = result._first.n_rows if isinstance(result, Comparison) else getattr(result, "n_rows", None)
+    n_rows = result._first.n_rows if job == "compare" else getattr(result, "n_rows", None)
     if table is not None and n_rows not in (None, table.n_rows):
         raise InputError(f"table has {table.n_rows:,} rows, but the result is of {n_rows:,}")
     given = [warnings] if isinstance(warnings, str) else map(str, warnings)

@@ -6,9 +6,9 @@ from collections.abc import Iterable
 
 from fastboot._cells import Spelling, shown
 from fastboot._checks import choice
+from fastboot._choices import TASKS
 from fastboot._data import collected_warnings
 from fastboot._docstrings import shared_parameters
-from fastboot._outcomes import TASKS
 from fastboot._text import serious_first
 from fastboot.exceptions import InputError
 from fastboot.tables._file_columns import FileColumns, Roles

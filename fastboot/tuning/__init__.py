@@ -8,7 +8,7 @@ from fastboot.tuning._request import TuneRequest, unconstrained
 from fastboot.tuning._result import Tuned
 from fastboot.tuning._screen import screen
 from fastboot.tuning._selection import replicate_plan
-from fastboot.tuning._split import FINAL_RESAMPLES, split
+from fastboot.tuning._split import split
 from fastboot.tuning._summary import describe_model, summary_passages, which_is_better
 from fastboot.tuning._tune import develop, tune
 

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._choices import FINAL_RESAMPLES
 from fastboot._codes import Purpose
 from fastboot._data import Dataset
 from fastboot.resampling import (
@@ -22,8 +23,6 @@ from fastboot.tuning._classes.shares import ClassShares
 from fastboot.tuning._cross_validation import CrossValidation
 from fastboot.tuning._request import TuneRequest
 
-# A blend is judged on folds, and a plain model on bootstrap resamples.
-FINAL_RESAMPLES = 100
 COMPARED_ROWS = 30_000
 # A rare class gets a larger subsample, up to a limit: its rows are what the comparison rests on.
 _RARE_ROWS, _MOST_COMPARED_ROWS = 300, 150_000

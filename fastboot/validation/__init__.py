@@ -21,7 +21,6 @@ from fastboot.validation._levels import LevelTables, level_tables
 from fastboot.validation._lift import double_lift_table, lift_table, lorenz_table
 from fastboot.validation._monitor import monitor
 from fastboot.validation._monitoring import Monitoring, Period
-from fastboot.validation._periods import PERIODS
 from fastboot.validation._result import Validation
 from fastboot.validation._risk_groups import cumulative_incidence, risk_group_table, round_times
 from fastboot.validation._roc import positives_by_threshold, spaced_points

@@ -10,6 +10,7 @@ import numpy as np
 from fastboot._arrays import Array, Doubles, Indices, Integers
 from fastboot._cells import Texts, name_key
 from fastboot._checks import choice, listing
+from fastboot._choices import PERIODS
 from fastboot._data import (
     DATE,
     SECONDS_A_DAY,
@@ -23,7 +24,6 @@ from fastboot._data import (
 from fastboot.exceptions import InputError, InputTypeError
 from fastboot.validation._subgroups import numbered_levels, plain_number, rows_by_name
 
-PERIODS = ("day", "week", "month", "quarter", "year")
 _MOST_PERIODS = 400
 # Dates are cut into months, unless that would give fewer or more periods than these.
 _FEWEST_CHOSEN, _MOST_CHOSEN = 3, 36

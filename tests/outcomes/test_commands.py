@@ -40,8 +40,8 @@ def folder(tmp_path_factory):
     folder = tmp_path_factory.mktemp("outcomes")
     of_dates = (in_words(PATIENTS), (*DEATHS[:-1], "180d", "--start", "entry"))
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr("fastboot.cli._output.page_bytes", lambda *_: b"")
-        patch.setattr("fastboot.cli._output.png", lambda *_: b"")
+        patch.setattr("fastboot.report.page_bytes", lambda *_: b"")
+        patch.setattr("fastboot.plots.png", lambda *_: b"")
         for name, (rows, flags, *_) in (PROBLEMS | {"dates": of_dates}).items():
             file = saved(rows, folder / "rows.csv")
             assert main(["tune", str(file), *flags, *QUICK_FLAGS, "--out", str(folder / name)]) == 0

@@ -99,7 +99,8 @@ def kept(folder):
 def bare_pages(monkeypatch):
     """Drawing is slow, and is not what is tested."""
     monkeypatch.setattr(
-        _output, "page_bytes", lambda result, table, command, noted, folder: f"{command} {noted}".encode()
+        "fastboot.report.page_bytes",
+        lambda result, table, command, noted, folder: f"{command} {noted}".encode(),
     )
     monkeypatch.setattr(_output, "png", lambda plot, result: b"figure")
 

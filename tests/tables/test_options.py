@@ -6,7 +6,8 @@ import sys
 
 import pytest
 
-from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.cli._table_options import load_table
+from fastboot.cli.flags._table import add_table_arguments
 from fastboot.exceptions import DataWarning
 from fastboot.tables import example_table
 from tests.tables.sample import assert_clean, text

@@ -3,7 +3,8 @@ import argparse
 import numpy as np
 import pytest
 
-from fastboot.cli._labels import add_costs, add_prevalence, find_label, parse_costs, parse_shares
+from fastboot.cli._labels import find_label, parse_costs, parse_shares
+from fastboot.cli.flags._problem import add_costs, add_prevalence
 
 
 @pytest.mark.parametrize(

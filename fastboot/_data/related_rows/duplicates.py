@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Doubles, Flags, Indices, Integers, target_keys
 from fastboot._checks import choice, plain
+from fastboot._choices import COPIES
 from fastboot._data.related_rows.originals import count_originals
 from fastboot._outcomes import Outcome
 from fastboot._text import Serious
@@ -18,7 +19,7 @@ from fastboot.exceptions import InputError
 if TYPE_CHECKING:
     from fastboot._data.rows import Rows
 
-COPIES = AUTO, TOGETHER, APART = "auto", "together", "apart"
+AUTO, TOGETHER, APART = COPIES
 GIVE_APART = "copies='apart' (--copies apart)"
 # Groups that duplicates link into one larger than this share of the rows leave too little to hold out.
 _LARGEST_GROUP = 0.5

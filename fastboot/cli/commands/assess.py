@@ -1,8 +1,4 @@
-"""Estimate how well a network, fitted to the whole table, will do on new rows.
-
-Each measure gets a recommended estimate with a 95% interval, and the bootstrap's estimates beside it.
-The network is the one that the flags describe; nothing is tuned.
-"""
+"""What the command `assess` does."""
 
 import argparse
 import sys
@@ -11,15 +7,13 @@ from typing import Any
 from fastboot._checks import whole_number
 from fastboot.assessment import Assessment, assess, default_schemes
 from fastboot.cli._learner_options import (
-    add_learner_arguments,
-    add_problem_arguments,
     parse_learner,
     problem_keywords,
     refuse_with_time,
 )
-from fastboot.cli._output import Output, add_output
-from fastboot.cli._run_options import add_run_arguments, run_keywords
-from fastboot.cli._table_options import add_table_arguments, load_table
+from fastboot.cli._output import Output
+from fastboot.cli._run_options import run_keywords
+from fastboot.cli._table_options import load_table
 from fastboot.exceptions import InputError
 from fastboot.measures import get_measure
 from fastboot.resampling import Bootstrap, HoldOut, KFold, LeaveOneOut
@@ -36,36 +30,6 @@ _SCHEMES: dict[str, tuple[Any, dict[str, str]]] = {
 _LEAST = {"resamples": 1, "folds": 2, "repeats": 1}
 # An apparent score this many standard errors better than the estimate is worth a word of advice.
 _OVERFIT_ERRORS = 5
-
-
-def _add_scheme_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument_group("resampling").add_argument
-    add(
-        "--scheme",
-        choices=_SCHEMES,
-        default="default",
-        help="the default is 5 repeats of stratified 10-fold cross-validation, and the bootstrap",
-    )
-    add("--resamples", type=int, metavar="B", help="bootstrap resamples (default: 200)")
-    add("--folds", type=int, metavar="K", help="for kfold (default: 10)")
-    add("--repeats", type=int, metavar="R", help="for kfold and hold-out (default: 1)")
-    add("--test", type=float, metavar="SHARE", help="for hold-out (default: 0.25)")
-    add("--stratify", action="store_true", default=None, help="keep the classes' shares in every resample")
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_table_arguments(parser)
-    parser.add_argument(
-        "--measure",
-        action="append",
-        metavar="M",
-        help="such as auc, f1 or '0.7*auc + 0.3*f1' (repeatable; default: error, auc and any cost, or mse and r2)",
-    )
-    add_problem_arguments(parser)
-    add_output(parser)
-    add_learner_arguments(parser)
-    _add_scheme_arguments(parser)
-    add_run_arguments(parser)
 
 
 def _resampling(args: argparse.Namespace, table: Table) -> Any:

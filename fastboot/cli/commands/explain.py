@@ -1,8 +1,4 @@
-"""Say how much a saved model relies on each column, and how its prediction moves with each.
-
-Permutation importance is how much worse the model does when a column is shuffled, so it needs the outcomes; use
-rows that the model was not trained on. Effects (partial dependence) need none. For single rows, see predict --reasons.
-"""
+"""What the command `explain` does."""
 
 import argparse
 from typing import Any
@@ -10,36 +6,14 @@ from typing import Any
 from fastboot._faults import warn
 from fastboot.cli._new_rows import (
     NewRows,
-    add_model_and_rows,
-    add_target_and_weights,
     exposure_in,
     load_model,
     weights_in,
 )
-from fastboot.cli._output import Output, add_output
+from fastboot.cli._output import Output
 from fastboot.exceptions import DataWarning
-from fastboot.explanation import MOST_ROWS, explain
+from fastboot.explanation import explain
 from fastboot.tables import NUMERIC, naming_lines
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_and_rows(parser)
-    add_target_and_weights(parser)
-    add = parser.add_argument
-    add(
-        "--measure",
-        metavar="M",
-        help="what importance is measured by, such as auc (default: cross_entropy, mse, deviance or integrated_brier)",
-    )
-    add(
-        "--max-rows",
-        type=int,
-        default=MOST_ROWS,
-        metavar="N",
-        help=f"use a sample of a longer file (default: {MOST_ROWS})",
-    )
-    add("--seed", type=int, default=0, metavar="N", help="of the sample and the shuffles (default: 0)")
-    add_output(parser)
 
 
 def _read(args: argparse.Namespace, file: NewRows) -> tuple[Any, dict[str, Any]]:

@@ -1,11 +1,4 @@
-"""Write a saved model as an ONNX graph, a table of points, a SQL query or a calculator.
-
---onnx holds any model whole, from the columns to the decision. --table writes a linear or additive model as one
-equation or scorecard in the columns' own units, and says how closely that follows the model. With --points or
---bins, it writes any model as a scorecard or a rating table with a few round bins for each column.
---sql writes one SELECT for SQLite, DuckDB and PostgreSQL: of the model or, with --points or --bins, of that card.
-It may go with --table, so that both are of one card. --calculator writes one HTML page that needs no network.
-"""
+"""What the command `export` does."""
 
 from __future__ import annotations
 
@@ -17,42 +10,13 @@ from fastboot._model import Model
 from fastboot._text import printable, serious_first
 from fastboot.cli import _text_exports
 from fastboot.cli._backups import keep_earlier
-from fastboot.cli._new_rows import NewRows, add_model, load_model, model_file
-from fastboot.cli._output import add_json, noting_warnings, to_json
-from fastboot.cli._scorecard import add_card_arguments, card_flags, write_card
-from fastboot.cli._table_options import add_format_arguments
+from fastboot.cli._new_rows import NewRows, load_model, model_file
+from fastboot.cli._output import noting_warnings, to_json
+from fastboot.cli._scorecard import card_flags, write_card
 from fastboot.deployment import scorecard
 from fastboot.exceptions import InputError
 
 _KINDS = ("onnx", "table", "sql", "calculator")
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model(parser)
-    add = parser.add_mutually_exclusive_group().add_argument
-    add("--onnx", type=Path, metavar="FILE", help="write an ONNX graph; needs the extra onnx")
-    add("--table", type=Path, metavar="FILE", help="write a scorecard, a rating table or an equation as CSV")
-    add("--calculator", type=Path, metavar="FILE", help="write a page with a field for each input")
-    parser.add_argument(
-        "--sql", type=Path, metavar="FILE", help="write a SELECT that scores a table in a database"
-    )
-    _text_exports.add_arguments(parser)
-    add = parser.add_argument_group("with --table").add_argument
-    add(
-        "--rows",
-        dest="file",
-        metavar="FILE",
-        help="compare the table with the model on these rows, and fit any bins on them (default: on simulated ones)",
-    )
-    add(
-        "--tolerance",
-        type=float,
-        metavar="POINTS",
-        help="how far a curve may move to spare knots (default: 0.02, or 2%% of a quantity's standard deviation)",
-    )
-    add_card_arguments(parser)
-    add_json(parser)
-    add_format_arguments(parser)
 
 
 def _check_destination(flag: str, path: Path, args: argparse.Namespace) -> None:

@@ -1,4 +1,4 @@
-"""Show the version, the instruction set and the number of threads; or, given a FILE, how it is read."""
+"""What the command `info` does."""
 
 import argparse
 import platform
@@ -7,16 +7,8 @@ import numpy as np
 
 from fastboot import __version__, _primitives
 from fastboot._parallel import thread_count
-from fastboot.cli._learner_options import add_positive
-from fastboot.cli._output import add_json, to_json
-from fastboot.cli._table_options import add_table_arguments, load_table
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--threads", type=int, metavar="N", help="default: all that this job may use")
-    add_json(parser)
-    add_table_arguments(parser)
-    add_positive(parser.add_argument)
+from fastboot.cli._output import to_json
+from fastboot.cli._table_options import load_table
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,9 +1,4 @@
-"""Apply a saved model to a file of new rows.
-
-Prints CSV with one row for each row of FILE, in order: the prediction and, for classes, the probability
-of each. A count or an amount is the expected total for the row's own exposure. A survival model adds the risk
-by its horizon. Columns are found by name, and those that the model does not use are ignored.
-"""
+"""What the command `predict` does."""
 
 from __future__ import annotations
 
@@ -21,15 +16,14 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Array, Doubles
 from fastboot._checks import choice, real_number, whole_number
+from fastboot._choices import HIGHER, LOWER
 from fastboot._model import Model
 from fastboot._outcomes import Rate, Survival, class_number
-from fastboot.cli._horizon import add_horizon, model_time
+from fastboot.cli._horizon import model_time
 from fastboot.cli._labels import find_label
-from fastboot.cli._new_rows import AS_IN_TRAINING, NewRows, add_model_and_rows, exposure_in, load_model
-from fastboot.cli._output import add_json
-from fastboot.cli._table_options import add_exposure
+from fastboot.cli._new_rows import NewRows, exposure_in, load_model
 from fastboot.exceptions import InputError
-from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
+from fastboot.explanation import Reasons, reasons_of
 from fastboot.tables import EXPOSURE, safe_cell
 
 _ROWS_PER_WRITE = 10_000
@@ -54,52 +48,6 @@ class _Predicted:
     reasons: Reasons | None
     intervals: Doubles | None
     curves: _Curves | None
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_and_rows(parser)
-    parser.add_argument(
-        "--reasons",
-        type=int,
-        metavar="K",
-        help="add the K columns that most raise each row's risk of the unwelcome outcome, compared with the training "
-        "rows; a column that lowers it is never listed. Of two classes, that is one whose label or column plainly "
-        "says so, such as default, bad or died, or else the costly or the positive one; of more, the costly ones or "
-        "else the predicted one. For a quantity, they are the columns that move the row away from the "
-        "average. --json names the outcome for each row",
-    )
-    parser.add_argument(
-        "--towards",
-        metavar="OUTCOME",
-        help=f"give the reasons for this class instead, or for a {HIGHER} or a {LOWER} quantity",
-    )
-    parser.add_argument(
-        "--copy",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="carry a column of FILE through as it is written, such as an identifier (repeatable)",
-    )
-    parser.add_argument(
-        "--interval",
-        type=float,
-        metavar="LEVEL",
-        help="for a quantity, add the ends of a prediction interval that holds this share of new targets, such as 0.9",
-    )
-    exposure = parser.add_mutually_exclusive_group()
-    add_exposure(exposure.add_argument, AS_IN_TRAINING)
-    exposure.add_argument(
-        "--rate",
-        action="store_true",
-        help="predict a count or an amount for one unit of exposure, whatever the row's",
-    )
-    add_horizon(parser, "the time by which the risk is given and decided on", "the model's own")
-    parser.add_argument(
-        "--times",
-        metavar="T[,T]",
-        help="for a time to an event, add the risk by each of these times, and the survival free of any event",
-    )
-    add_json(parser)
 
 
 def _cells(texts: Any) -> NDArray[np.object_]:

@@ -1,43 +1,18 @@
-"""Move a saved model to a new population, by refitting its calibration intercept and slope on labelled rows.
-
-It writes a new model, and says what it changed. The old model is left as it is. COL is a name, a position from 1,
-first or last.
-"""
+"""What the command `recalibrate` does."""
 
 import argparse
 
-from fastboot.cli._labels import add_prevalence, parse_shares
-from fastboot.cli._learner_options import add_copies
+from fastboot.cli._labels import parse_shares
 from fastboot.cli._new_rows import (
     NewRows,
-    add_groups,
-    add_model_and_rows,
-    add_target_and_weights,
     exposure_in,
     load_model,
     model_file,
 )
-from fastboot.cli._output import MODEL_FILE, Output, add_output
+from fastboot.cli._output import MODEL_FILE, Output
 from fastboot.cli._run_options import shows_progress
 from fastboot.exceptions import InputError
 from fastboot.tables import naming_lines
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_model_and_rows(parser)
-    add_target_and_weights(parser)
-    parser.add_argument(
-        "--no-slope", action="store_true", help="move only the level, and keep the slope at 1"
-    )
-    add_prevalence(parser)
-    parser.add_argument(
-        "--positive",
-        metavar="LABEL",
-        help="for a survival model, the event, if it is not coded as in training",
-    )
-    add_groups(parser)
-    add_copies(parser)
-    add_output(parser, "the new model.npz, report.html and result.json", required=True)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,18 +1,14 @@
-"""Tell how far a model's predictions depend on its sample, and give its odds, hazard or rate ratios.
-
-It repeats all of tune on bootstrap resamples of the rows, which gives an interval for each row's risk and for each
-column's ratio. With --models linear that takes seconds. With other families, a resample takes nearly as long as tune.
-"""
+"""What the command `stability` does."""
 
 import argparse
 
 from fastboot import plots
 from fastboot._checks import whole_number
-from fastboot.cli._output import Output, add_output
-from fastboot.cli._run_options import add_run_arguments, run_keywords
+from fastboot.cli._output import Output
+from fastboot.cli._run_options import run_keywords
 from fastboot.cli._table_options import load_table
-from fastboot.cli._tuning_options import add_tuning_arguments, tuning_keywords
-from fastboot.experiments import N_RESAMPLES, stability
+from fastboot.cli._tuning_options import tuning_keywords
+from fastboot.experiments import stability
 from fastboot.tables import csv_bytes
 
 _PLOTS = (
@@ -22,21 +18,6 @@ _PLOTS = (
     plots.calibration_instability,
     plots.ratio_estimates,
 )
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add_tuning_arguments(parser)
-    parser.add_argument(
-        "--resamples",
-        type=int,
-        default=N_RESAMPLES,
-        metavar="B",
-        help="repeat the development on so many bootstrap resamples (default: %(default)s)",
-    )
-    add_output(
-        parser, "report.html, result.json, model.npz, stability_rows.csv, stability_ratios.csv and the plots"
-    )
-    add_run_arguments(parser)
 
 
 def run(args: argparse.Namespace) -> None:

@@ -1,9 +1,4 @@
-"""Make a model of a table, and say how well it will do on new rows.
-
-It blends linear and additive models, neural networks and boosted trees, and chooses the class mix and the decision
-threshold. The score comes from out-of-fold predictions, so no test set needs to be kept aside.
-The target may be classes, a quantity, a count or an amount (--exposure), or a censored time (--event, --horizon).
-"""
+"""What the command `tune` does."""
 
 import argparse
 import shlex
@@ -14,31 +9,14 @@ from fastboot.cli._learner_options import (
     refuse_with_time,
     table_classes,
 )
-from fastboot.cli._output import REPORT_FILE, Output, add_output
-from fastboot.cli._run_options import add_run_arguments, run_keywords
+from fastboot.cli._output import REPORT_FILE, Output
+from fastboot.cli._run_options import run_keywords
 from fastboot.cli._table_options import load_table
-from fastboot.cli._tuning_options import add_tuning_arguments, tuning_keywords
+from fastboot.cli._tuning_options import tuning_keywords
 from fastboot.plots import mix_curve
 from fastboot.report import next_commands
 from fastboot.resampling import Bootstrap
-from fastboot.tuning import FINAL_RESAMPLES, summary_passages, tune
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = add_tuning_arguments(parser)
-    add(
-        "--resamples",
-        type=int,
-        metavar="B",
-        help=f"score on so many bootstrap resamples (default: folds for a blend, else {FINAL_RESAMPLES})",
-    )
-    parser.add_argument(
-        "--candidates",
-        action="store_true",
-        help="also print each class mix and decision rule that was compared",
-    )
-    add_output(parser, "report.html, result.json, model.npz and mix_curve.png")
-    add_run_arguments(parser)
+from fastboot.tuning import summary_passages, tune
 
 
 def run(args: argparse.Namespace) -> None:

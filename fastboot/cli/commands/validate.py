@@ -1,8 +1,4 @@
-"""Score a saved model, or a column of anyone's predictions, on labelled rows that it was not trained on.
-
-Each measure gets a 95% interval, at the model's own costs and threshold. It also checks the calibration, and how
-far each column has drifted since training (PSI). COL is a name, a position from 1, first or last.
-"""
+"""What the command `validate` does."""
 
 from __future__ import annotations
 
@@ -17,80 +13,24 @@ from fastboot._cells import FileSpellings, Spelling
 from fastboot._checks import listing
 from fastboot._model import Model
 from fastboot._outcomes import Decision, read_targets
-from fastboot.cli._horizon import add_horizon, model_time
-from fastboot.cli._labels import add_costs
-from fastboot.cli._learner_options import add_copies, add_positive, outcome_keywords
+from fastboot.cli._horizon import model_time
+from fastboot.cli._learner_options import outcome_keywords
 from fastboot.cli._new_rows import (
     NewRows,
     OutcomeColumns,
-    add_groups,
-    add_model_and_rows,
-    add_target_and_weights,
     complete_column,
     exposure_in,
     load_model,
     model_file,
 )
-from fastboot.cli._output import Output, add_output
-from fastboot.cli._table_options import add_task, load_judged_table
+from fastboot.cli._output import Output
+from fastboot.cli._table_options import load_judged_table
 from fastboot.exceptions import InputError
 from fastboot.tables import AUTO, naming_lines
 from fastboot.validation import require_no_codes, validate
 
 if TYPE_CHECKING:
     import pandas as pd
-
-
-def add_arguments(parser: argparse.ArgumentParser) -> None:
-    add = parser.add_argument
-    add_model_and_rows(
-        parser, "; or the name of a column of FILE with anyone's probabilities, risks or predictions"
-    )
-    add_target_and_weights(parser)
-    add_horizon(parser, "the time by which risks are judged", "the model's own")
-    add(
-        "--measure",
-        action="append",
-        metavar="M",
-        help="such as auc, ks or 'net_benefit(0.1)' (repeatable; default: the usual ones for the task)",
-    )
-    add(
-        "--by",
-        action="append",
-        default=[],
-        metavar="COL",
-        help="also score each of its subgroups (repeatable)",
-    )
-    add(
-        "--favourable",
-        metavar="LABEL",
-        help="the decision, such as approval, whose rate is given for each subgroup (default: of two classes, the one "
-        "whose label says so, else the one that is not the costly or the positive outcome)",
-    )
-    add(
-        "--reference",
-        action="append",
-        metavar="[COL=]LEVEL",
-        help="the subgroup with whose rate the others' are compared (repeatable; default: the largest)",
-    )
-    add(
-        "--against",
-        metavar="MODEL_OR_COL",
-        help="compare with another model, or with a column of the positive class's probabilities, of scores, of "
-        "risks by the horizon, or of predictions, such as a tariff's total for each row's own exposure; "
-        "--against=-COL reverses a score on which higher is safer",
-    )
-    add_groups(parser)
-    add_copies(parser)
-    add_output(parser)
-    group = parser.add_argument_group(
-        "predictions",
-        "Only for a column in the place of MODEL, as a model has its own. A survival model takes --positive, "
-        "for events that are not coded as in training.",
-    )
-    add_task(group.add_argument)
-    add_costs(group)
-    add_positive(group.add_argument)
 
 
 def _is_model(path: Path) -> bool:
