@@ -13,7 +13,7 @@ character that no installed font has is shown by its code, such as ``<65E5>``.
 """
 
 from fastboot.plots._assessment import estimate_methods, learner_differences, row_instability
-from fastboot.plots._axes import NotApplicable, file_axes
+from fastboot.plots._axes import NotApplicable
 from fastboot.plots._experiments import (
     learning_curve,
     null_scores,
@@ -22,7 +22,7 @@ from fastboot.plots._experiments import (
     symmetry_errors,
 )
 from fastboot.plots._explanation import MOST_COLUMNS, column_importance, driver_bars, effect_curve
-from fastboot.plots._images import png, svg
+from fastboot.plots._images import file_axes, png, svg
 from fastboot.plots._mix import mix_curve
 from fastboot.plots._monitoring import drift_by_period, recalibration_curve, score_by_period
 from fastboot.plots._predictions import (

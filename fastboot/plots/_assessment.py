@@ -115,7 +115,9 @@ def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
         quantity = f"expected {result.task}" if result.task in (COUNT, AMOUNT) else "prediction"
     else:
         points = ax.scatter(rows.mean, rows.sd, c=rows.disagreement, vmin=0, **style)
-        ax.figure.colorbar(points, ax=ax, label="Share of fits that decide otherwise")
+        ax.figure.colorbar(
+            points, cax=ax.inset_axes((1.04, 0, 0.035, 1)), label="Share of fits that decide otherwise"
+        )
         quantity = f"probability of {'the true class' if result.positive is None else text(result.positive)}"
         quantity = "risk by the horizon" if result.task == SURVIVAL else quantity
     ylabel = "Standard deviation over resamples"

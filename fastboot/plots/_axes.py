@@ -22,18 +22,11 @@ WIDTH, HEIGHT = 6.4, 4.0
 # In characters, of which a legend's key takes about six.
 _LEGEND_WIDTH = 68
 # The label of a figure whose height is left to the plot. A user's own figure is never resized.
-_RESIZABLE = "fastboot"
+RESIZABLE = "fastboot"
 
 
 class NotApplicable(InputError):
     """The result has nothing that this plot could show."""
-
-
-def file_axes(width: float = WIDTH) -> Axes:
-    """Return axes that belong to no window, for drawing into a file on a machine with no display."""
-    from matplotlib.figure import Figure
-
-    return Figure((width, HEIGHT), layout="constrained", label=_RESIZABLE).add_subplot()
 
 
 def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
@@ -42,7 +35,7 @@ def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
         import matplotlib.pyplot as plt
 
         _, ax = plt.subplots(figsize=(WIDTH, height), layout="constrained")
-    elif ax.figure.get_label() == _RESIZABLE:
+    elif ax.figure.get_label() == RESIZABLE:
         ax.figure.set(figheight=height)
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -171,7 +171,10 @@ def _draw_histogram(ax: Axes, positions: Doubles, shares: Doubles) -> None:
     width = min(0.9 * gap, np.ptp(positions) / 25 or 1)
     # Beside a heap of zeros, a few rows must still be seen.
     heights = 0.9 * _HISTOGRAM * np.maximum(shares / shares.max(), 0.12 * (shares > 0))
-    ax.bar(positions, heights, width, transform=ax.get_xaxis_transform(), color=GREY, alpha=0.35)
+    # One polygon, with no height between the bars: an artist for each would take most of the figure's time.
+    x = (positions[:, None] + width * np.array([-0.5, -0.5, 0.5, 0.5])).ravel()
+    y = (heights[:, None] * [0, 1, 1, 0]).ravel()
+    ax.fill_between(x, y, transform=ax.get_xaxis_transform(), color=GREY, alpha=0.35, linewidth=0)
     ax.text(-0.015, _HISTOGRAM / 3, "rows", color=GREY, fontsize="small", ha="right", transform=ax.transAxes)
     # No ticks beside the bars, which have another scale.
     ax.set_yticks(ticks)

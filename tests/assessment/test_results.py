@@ -11,8 +11,8 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
 import fastboot as fb
+from fastboot.plots import file_axes
 from fastboot.plots._assessment import estimate_methods, learner_differences, row_instability
-from fastboot.plots._axes import file_axes
 from fastboot.resampling import Bootstrap, KFold
 from tests.simulated import table
 

@@ -10,7 +10,7 @@ from scipy.stats import binomtest
 from sklearn import metrics
 
 from fastboot import plots
-from fastboot.plots._axes import file_axes
+from fastboot.plots import file_axes
 from fastboot.plots._curves import OneVsRest
 from fastboot.plots._text import text
 from tests.report.cases import tuned, with_predictions

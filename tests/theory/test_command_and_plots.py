@@ -3,7 +3,7 @@ import json
 import numpy as np
 import pytest
 
-from fastboot.plots._axes import file_axes
+from fastboot.plots import file_axes
 from fastboot.plots._theory import proportion_bars, proportion_bounds, proportion_curve
 from fastboot.theory import optimal_proportions
 

@@ -9,7 +9,7 @@ from sklearn import metrics
 
 import fastboot as fb
 from fastboot import plots
-from fastboot.plots._axes import file_axes
+from fastboot.plots import file_axes
 from tests.report.cases import tuned
 from tests.report.test_plots import answers, drawn
 from tests.validation.cases import checked, model, patients, quiet
