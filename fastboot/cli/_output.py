@@ -10,6 +10,7 @@ import re
 import warnings
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -110,6 +111,12 @@ class Output:
     def noting_warnings(self) -> AbstractContextManager[None]:
         """Put this around the work, so that its warnings reach the report."""
         return noting_warnings(self.warnings)
+
+    def without_repeats(self, result: Any) -> str:
+        """The result as text, less those of its warnings that have been shown."""
+        return str(
+            replace(result, warnings=tuple(text for text in result.warnings if text not in self.warnings))
+        )
 
     def deliver(
         self,

@@ -39,12 +39,15 @@ def _permutations(strata: Array, seed: int) -> Draws:
 
 def _is_associated(values: Array, targets: Array, is_categorical: bool) -> bool:
     """Whether the values differ between the classes, or the quintiles of a quantity, by the Kruskal-Wallis test."""
+    # As a rule they are all alike, and the import takes longer than a small table's permutations.
+    if not np.ptp(values):
+        return False
     from scipy.stats import kruskal
 
     if not is_categorical:
         targets = np.searchsorted(np.quantile(targets, [0.2, 0.4, 0.6, 0.8]), targets)
     samples = [values[targets == level] for level in np.unique(targets)]
-    return bool(np.ptp(values) and len(samples) > 1 and kruskal(*samples).pvalue < _ASSOCIATION_LEVEL)
+    return bool(len(samples) > 1 and kruskal(*samples).pvalue < _ASSOCIATION_LEVEL)
 
 
 def _low_power_warnings(

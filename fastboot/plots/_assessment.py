@@ -5,13 +5,16 @@ from __future__ import annotations
 from itertools import combinations
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL
 from fastboot._outcomes import AMOUNT, COUNT, SURVIVAL
 from fastboot._text import shortened
 from fastboot.exceptions import InputError
 from fastboot.measures import MeasureLike
-from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, draw_estimates, finish, list_axes
+from fastboot.plots._axes import BLUE, GREY, ORANGE, axes, draw_estimates, finish, is_for_file, list_axes
+from fastboot.plots._curves import shown_rows
 from fastboot.plots._text import text
 
 if TYPE_CHECKING:
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
     from fastboot.assessment import Assessment, Comparison
 # Beyond this many rows, the points of a vector file are drawn as one image.
 _MOST_VECTOR_POINTS = 2000
+_MOST_POINTS = 10_000
 _MOST_PAIRED, _MOST_AGAINST_BEST = 4, 25
 
 
@@ -92,6 +96,8 @@ def learner_differences(
 def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
     """Plot the standard deviation of each row's out-of-fold prediction against its mean.
 
+    Of over 10,000 rows, it shows a random 10,000.
+
     Parameters
     ----------
     result : Assessment
@@ -109,15 +115,20 @@ def row_instability(result: Assessment, ax: Axes | None = None) -> Axes:
             "and a learner that gives probabilities or values"
         )
     ax = axes(ax)
-    style: dict[str, Any] = {"s": 12, "alpha": 0.7, "lw": 0, "rasterized": len(rows.sd) > _MOST_VECTOR_POINTS}
+    n_rows = len(rows.sd)
+    shown = np.sort(shown_rows(n_rows, _MOST_POINTS))
+    if len(shown) < n_rows:
+        ax.set_title(f"{len(shown):,} of {n_rows:,} rows", fontsize="medium")
+    mean, sd = rows.mean[shown], rows.sd[shown]
+    style: dict[str, Any] = {"s": 12, "alpha": 0.7, "lw": 0, "rasterized": n_rows > _MOST_VECTOR_POINTS}
     if rows.disagreement is None:
-        ax.scatter(rows.mean, rows.sd, color=BLUE, **style)
+        ax.scatter(mean, sd, color=BLUE, **style)
         quantity = f"expected {result.task}" if result.task in (COUNT, AMOUNT) else "prediction"
     else:
-        points = ax.scatter(rows.mean, rows.sd, c=rows.disagreement, vmin=0, **style)
-        ax.figure.colorbar(
-            points, cax=ax.inset_axes((1.04, 0, 0.035, 1)), label="Share of fits that decide otherwise"
-        )
+        points = ax.scatter(mean, sd, c=rows.disagreement[shown], vmin=0, **style)
+        # A file's figure lays out one axes, so there the bar must be a part of them.
+        inset = ax.inset_axes((1.04, 0, 0.035, 1)) if is_for_file(ax) else None
+        ax.figure.colorbar(points, inset, ax, label="Share of fits that decide otherwise")
         quantity = f"probability of {'the true class' if result.positive is None else text(result.positive)}"
         quantity = "risk by the horizon" if result.task == SURVIVAL else quantity
     ylabel = "Standard deviation over resamples"

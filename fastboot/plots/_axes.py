@@ -21,12 +21,16 @@ CLASS_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#56B4E9")
 WIDTH, HEIGHT = 6.4, 4.0
 # In characters, of which a legend's key takes about six.
 _LEGEND_WIDTH = 68
-# The label of a figure whose height is left to the plot. A user's own figure is never resized.
-RESIZABLE = "fastboot"
+# The label of a file's figure, whose height is left to the plot. A user's own figure is never resized.
+FILE_LABEL = "fastboot"
 
 
 class NotApplicable(InputError):
     """The result has nothing that this plot could show."""
+
+
+def is_for_file(ax: Axes) -> bool:
+    return ax.figure.get_label() == FILE_LABEL
 
 
 def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
@@ -35,7 +39,7 @@ def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
         import matplotlib.pyplot as plt
 
         _, ax = plt.subplots(figsize=(WIDTH, height), layout="constrained")
-    elif ax.figure.get_label() == RESIZABLE:
+    elif is_for_file(ax):
         ax.figure.set(figheight=height)
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -114,6 +114,11 @@ class OneVsRest:
         return 1 + (effects - 1) * (t_quantile(n_units) / Z) ** 2
 
 
+def shown_rows(n_rows: int, most: int) -> Indices:
+    """All the rows, or always the same random few."""
+    return np.random.default_rng(0).choice(n_rows, min(n_rows, most), replace=False)
+
+
 def fewer_points(x: Doubles, y: Doubles) -> tuple[Doubles, Doubles]:
     kept = spaced_points(x, y, _MOST_POINTS)
     return x[kept], y[kept]

@@ -28,7 +28,7 @@ class FittedFigure(Figure):
 
     def draw(self, renderer: RendererBase) -> None:
         ax: Any = self.axes[0]
-        room = self.bbox.padded(-renderer.points_to_pixels(_PAD))
+        room = self.bbox.padded(-_PAD * self.dpi / 72)
         notes = [note.get_tightbbox(renderer) for note in (*ax.texts, *ax.child_axes) if note.get_in_layout()]
         margins = _margins(ax, [*_letter_axis(ax, "y", renderer), *notes])
         # Only the depth of a label counts. No margin could make room for its length.
@@ -46,7 +46,7 @@ class FittedFigure(Figure):
 
 
 def _letter_axis(ax: Axes, name: str, renderer: RendererBase) -> list[Bbox]:
-    """Settle the ticks of the axis "x" or "y", and put its label beyond theirs. Return the boxes of all but that label."""
+    """Settle the ticks of the axis "x" or "y", and put its label beyond theirs. Return the boxes of the rest."""
     axis = getattr(ax, f"{name}axis")
     axis.set_major_locator(FixedLocator(axis.get_majorticklocs()))
     # A label that has been given a place is not placed again at each drawing.
@@ -56,7 +56,7 @@ def _letter_axis(ax: Axes, name: str, renderer: RendererBase) -> list[Bbox]:
     ticks = Bbox.union([ax.bbox, axis.get_tightbbox(renderer) or ax.bbox])
     for text in (axis.label, axis.offsetText):
         text.set_visible(True)
-    left, below = ticks.min - ax.bbox.min - renderer.points_to_pixels(axis.labelpad)
+    left, below = np.subtract(ticks.min, ax.bbox.min) - renderer.points_to_pixels(axis.labelpad)
     place, shift = ((0.5, 0), (0, below)) if name == "x" else ((0, 0.5), (left, 0))
     axis.set_label_coords(*place, ax.transAxes + Affine2D().translate(*shift))
     return [ticks, *_boxes([axis.offsetText], renderer).values()]
@@ -70,11 +70,11 @@ def _boxes(artists: list[Any], renderer: RendererBase) -> dict[Any, Bbox]:
 
 def _margins(ax: Axes, boxes: Iterable[Bbox]) -> Doubles:
     whole = Bbox.union([ax.bbox, *(box for box in boxes if box and np.isfinite(box.extents).all())])
-    return np.abs(whole.extents - ax.bbox.extents)
+    return np.abs(np.subtract(whole.extents, ax.bbox.extents))
 
 
 def _place(ax: Axes, room: Bbox, margins: Doubles) -> None:
-    size = np.maximum(room.size - margins[:2] - margins[2:], _LEAST_SHARE * room.size)
+    size = np.maximum(room.size - margins[:2] - margins[2:], np.multiply(_LEAST_SHARE, room.size))
     corner = np.minimum(room.min + margins[:2], room.max - size)
     ax.set_position(Bbox.from_bounds(*corner, *size).transformed(ax.figure.transSubfigure.inverted()))
 

@@ -11,7 +11,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from fastboot._quiet import ignoring
-from fastboot.plots._axes import HEIGHT, RESIZABLE, WIDTH
+from fastboot.plots._axes import FILE_LABEL, HEIGHT, WIDTH
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -42,8 +42,9 @@ def _blank_axes() -> bytes:
     from fastboot.plots._fitted_figure import FittedFigure
 
     with _style({}):
+        ax = FittedFigure((WIDTH, HEIGHT), label=FILE_LABEL).add_subplot()
         # About where the layout will put them, since their height decides which ticks the y axis gets.
-        ax = FittedFigure((WIDTH, HEIGHT), label=RESIZABLE).add_axes((0.12, 0.22, 0.86, 0.7))
+        ax.set_position((0.12, 0.22, 0.86, 0.7))
         for axis in (ax.xaxis, ax.yaxis):
             axis.get_major_ticks(_USUAL_TICKS)
             axis.get_minor_ticks(0)

@@ -21,7 +21,7 @@ from fastboot.plots._axes import (
     axes,
     finish,
 )
-from fastboot.plots._curves import OneVsRest, binned_quantiles, fewer_points
+from fastboot.plots._curves import OneVsRest, binned_quantiles, fewer_points, shown_rows
 from fastboot.plots._results import band_name, given_as, outcome_of, require_applicable
 from fastboot.plots._text import text
 from fastboot.plots._tuning import require_tuned
@@ -220,8 +220,7 @@ def _predicted_name(result: Tuned | Validation) -> str:
 
 
 def _scatter(ax: Axes, x: Doubles, y: Doubles) -> None:
-    # All the rows, or always the same random few.
-    shown = np.random.default_rng(0).choice(len(x), min(len(x), _MOST_DOTS), replace=False)
+    shown = shown_rows(len(x), _MOST_DOTS)
     label = "a row" if len(shown) == len(x) else f"{len(shown):,} of {len(x):,} rows"
     ax.plot(x[shown], y[shown], ".", color=BLUE, alpha=0.35, markeredgewidth=0, label=label)
 

@@ -179,11 +179,12 @@ def calibration_instability(result: Stability, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
+    from matplotlib.collections import LineCollection
+
     plotted = _rows("calibration_instability", result)
     ax, rows = axes(ax, 4.6), plotted.stability
-    for number, predictions in enumerate(rows.replicates.T[:_MOST_REPEATS]):
-        label = None if number else "resamples"
-        ax.plot(*_calibration(plotted, predictions), color=GREY, alpha=0.15, linewidth=0.7, label=label)
+    curves = [np.column_stack(_calibration(plotted, each)) for each in rows.replicates.T[:_MOST_REPEATS]]
+    ax.add_collection(LineCollection(curves, colors=GREY, alpha=0.15, linewidths=0.7, label="resamples"))
     ax.plot(*_calibration(plotted, rows.predictions), "o-", color=BLUE, markersize=4, label="the model")
     ends = ax.dataLim.intervalx.copy()
     ax.plot(ends, ends, ":", color="black", linewidth=1, label="perfect")

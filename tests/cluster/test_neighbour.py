@@ -177,7 +177,10 @@ with ProcessPoolExecutor(2, mp_context=multiprocessing.get_context("fork")) as p
 @posix_only
 def test_the_import_loads_no_heavy_library():
     code = """
-import sys, fastboot, fastboot.cli
+import sys, pkgutil, fastboot.cli.commands as commands
+from fastboot import *
+for command in pkgutil.iter_modules(commands.__path__):
+    __import__(f"{commands.__name__}.{command.name}")
 print(*{name.split(".")[0] for name in sys.modules})
 """
     loaded = set(output(sys.executable, "-c", code).split())

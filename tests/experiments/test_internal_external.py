@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import warnings
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 
 import numpy as np
@@ -242,3 +243,13 @@ def test_the_command_gives_what_python_gives(sites, tmp_path, capsys):
     assert {"sites_forest_auc.png", "sites_scores.csv", "report.html"} <= {
         path.name for path in tmp_path.glob("out/*")
     }
+
+
+def test_the_command_prints_a_warning_once(tmp_path, cli):
+    X, y = cohort()
+    X.assign(outcome=y)[::4].to_csv(file := tmp_path / "cohort.csv", index=False)
+    flags = "--target outcome --sites hospital --hidden 0 --decay 1 --mix natural --quiet"
+    with warnings.catch_warnings(action="default"):
+        _, printed, error = cli("internal-external", file, *flags.split())
+    assert "Pooled" in printed
+    assert [text.count("sites there are under 10 rows") for text in (printed, error)] == [0, 1]

@@ -427,7 +427,9 @@ def test_the_plots_show_the_result(boot):
     frame = boot.to_frame()
     dots = fb.plots.mape_instability(boot, fb.plots.file_axes()).lines[0].get_xydata()
     assert sorted(map(tuple, dots)) == sorted(zip(frame["prediction"], frame["mape"], strict=True))
-    curve = fb.plots.calibration_instability(boot, fb.plots.file_axes()).lines[40].get_xydata()
+    ax = fb.plots.calibration_instability(boot, fb.plots.file_axes())
+    assert len(ax.collections[0].get_segments()) == 40
+    curve = ax.lines[0].get_xydata()
     by_bin = frame.assign(y=y).groupby(pd.qcut(frame["prediction"], 6), observed=True)[["prediction", "y"]]
     assert np.allclose(curve, by_bin.mean())
     forest = fb.plots.ratio_estimates(boot, fb.plots.file_axes())

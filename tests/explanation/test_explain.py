@@ -206,7 +206,10 @@ def test_the_plots_draw_the_result_s_figures_and_the_page_keeps_text_as_text(tmp
     assert list(ax.lines[1].get_xdata()) == explained.to_frame().importance.tolist()
     ax = effect_curve(explained, file_axes())
     np.testing.assert_array_equal(ax.lines[0].get_xydata(), explained.effects[name][["value", "effect"]])
-    assert len(ax.patches) == 30
+    [bars] = (each for each in ax.collections if each.get_transform() == ax.get_xaxis_transform())
+    edges = np.unique(bars.get_paths()[0].vertices[:, 0])
+    assert len(edges) == 2 * 30
+    assert ax.get_xlim()[0] < edges[0] < edges[-1] < ax.get_xlim()[1]
     fb.report.write_report(explained, tmp_path / "report.html")
     page = Read(tmp_path / "report.html")
     assert f"relies most on {name}, site" in page.text

@@ -23,6 +23,15 @@ def test_monitor_gives_what_python_does(tmp_path, cli):
     assert (status, "'cohort'" in error) == (2, True)
 
 
+def test_recalibrate_prints_a_warning_once_and_keeps_it(tmp_path, cli):
+    X, y = moved("two")
+    X.assign(y=y)[:90].to_csv(file := tmp_path / "new.csv", index=False)
+    linear("two").save(old := tmp_path / "model.npz")
+    _, printed, error = cli("recalibrate", old, file, "--target", "y", "--out", tmp_path / "out")
+    assert [text.count("the recalibration is rough") for text in (printed, error)] == [0, 1]
+    assert "the recalibration is rough" in str(fb.load(tmp_path / "out" / "model.npz").recalibrations[0])
+
+
 @pytest.mark.parametrize("kind", ["two", "count", "survival"])
 def test_recalibrate_writes_the_model_that_python_makes(kind, tmp_path, cli):
     (X, y), file, flags = moved(kind), tmp_path / "new.csv", ["--target", "y"]

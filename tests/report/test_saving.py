@@ -12,7 +12,6 @@ import pytest
 
 import fastboot as fb
 from fastboot._files import atomic_write, write_together
-from fastboot.cli import _output
 from fastboot.cli._backups import keep_earlier
 from fastboot.report import write_report
 
@@ -102,7 +101,7 @@ def bare_pages(monkeypatch):
         "fastboot.report.page_bytes",
         lambda result, table, command, noted, folder: f"{command} {noted}".encode(),
     )
-    monkeypatch.setattr(_output, "png", lambda plot, result: b"figure")
+    monkeypatch.setattr("fastboot.plots.png", lambda plot, result: b"figure")
 
 
 @pytest.mark.usefixtures("bare_pages")

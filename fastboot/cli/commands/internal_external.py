@@ -21,6 +21,5 @@ def run(args: argparse.Namespace) -> None:
     # A measure's name may hold any character, so only the usual ones name a file.
     names = [name for name in result._headline if name.isidentifier()]
     figures = {f"sites_forest_{name}.png": partial(forest_plot, measure=name) for name in names}
-    output.deliver(
-        result, table, figures, files={"sites_scores.csv": csv_bytes(result.to_frame())} if args.out else {}
-    )
+    files = {"sites_scores.csv": csv_bytes(result.to_frame())} if args.out else {}
+    output.deliver(result, table, figures, text=lambda: output.without_repeats(result), files=files)

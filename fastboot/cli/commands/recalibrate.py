@@ -40,4 +40,6 @@ def run(args: argparse.Namespace) -> None:
                 **design.keywords(rows),
             )
     record = new.recalibrations[-1]
-    output.deliver(record, model=new, text=lambda: f"{record}\n\nThe new model is {new_file}.")
+    output.deliver(
+        record, model=new, text=lambda: f"{output.without_repeats(record)}\n\nThe new model is {new_file}."
+    )
