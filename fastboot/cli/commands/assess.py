@@ -1,4 +1,4 @@
-"""What the command `assess` does."""
+"""Run the command `assess`. Its help and its flags are in `flags/assess.py`."""
 
 import argparse
 import sys

@@ -1,4 +1,4 @@
-"""What the command `explain` does."""
+"""Run the command `explain`. Its help and its flags are in `flags/explain.py`."""
 
 import argparse
 from typing import Any

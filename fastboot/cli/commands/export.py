@@ -1,4 +1,4 @@
-"""What the command `export` does."""
+"""Run the command `export`. Its help and its flags are in `flags/export.py`."""
 
 from __future__ import annotations
 

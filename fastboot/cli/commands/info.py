@@ -1,4 +1,4 @@
-"""What the command `info` does."""
+"""Run the command `info`. Its help and its flags are in `flags/info.py`."""
 
 import argparse
 import platform

@@ -1,4 +1,4 @@
-"""What the command `internal-external` does."""
+"""Run the command `internal-external`. Its help and its flags are in `flags/internal_external.py`."""
 
 import argparse
 from functools import partial

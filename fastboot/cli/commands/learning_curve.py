@@ -1,4 +1,4 @@
-"""What the command `learning-curve` does."""
+"""Run the command `learning-curve`. Its help and its flags are in `flags/learning_curve.py`."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""What the command `monitor` does."""
+"""Run the command `monitor`. Its help and its flags are in `flags/monitor.py`."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""What the command `permutation-test` does."""
+"""Run the command `permutation-test`. Its help and its flags are in `flags/permutation_test.py`."""
 
 import argparse
 

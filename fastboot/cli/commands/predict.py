@@ -1,4 +1,4 @@
-"""What the command `predict` does."""
+"""Run the command `predict`. Its help and its flags are in `flags/predict.py`."""
 
 from __future__ import annotations
 

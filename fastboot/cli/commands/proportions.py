@@ -1,4 +1,4 @@
-"""What the command `proportions` does."""
+"""Run the command `proportions`. Its help and its flags are in `flags/proportions.py`."""
 
 import argparse
 import re

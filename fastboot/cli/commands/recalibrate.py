@@ -1,4 +1,4 @@
-"""What the command `recalibrate` does."""
+"""Run the command `recalibrate`. Its help and its flags are in `flags/recalibrate.py`."""
 
 import argparse
 

@@ -1,4 +1,4 @@
-"""What the command `stability` does."""
+"""Run the command `stability`. Its help and its flags are in `flags/stability.py`."""
 
 import argparse
 

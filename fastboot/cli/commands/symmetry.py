@@ -1,4 +1,4 @@
-"""What the command `symmetry` does."""
+"""Run the command `symmetry`. Its help and its flags are in `flags/symmetry.py`."""
 
 import argparse
 from functools import partial

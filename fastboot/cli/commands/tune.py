@@ -1,4 +1,4 @@
-"""What the command `tune` does."""
+"""Run the command `tune`. Its help and its flags are in `flags/tune.py`."""
 
 import argparse
 import shlex

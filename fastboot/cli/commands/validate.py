@@ -1,4 +1,4 @@
-"""What the command `validate` does."""
+"""Run the command `validate`. Its help and its flags are in `flags/validate.py`."""
 
 from __future__ import annotations
 
