@@ -21,19 +21,16 @@ CLASS_COLOURS = (BLUE, ORANGE, GREEN, PURPLE, RED, "#56B4E9")
 WIDTH, HEIGHT = 6.4, 4.0
 # In characters, of which a legend's key takes about six.
 _LEGEND_WIDTH = 68
-# The label of a figure whose height is left to the plot. A user's own figure is never resized.
-_RESIZABLE = "fastboot"
+# The label of a file's figure, whose height is left to the plot. A user's own figure is never resized.
+FILE_LABEL = "fastboot"
 
 
 class NotApplicable(InputError):
     """The result has nothing that this plot could show."""
 
 
-def file_axes(width: float = WIDTH) -> Axes:
-    """Return axes that belong to no window, for drawing into a file on a machine with no display."""
-    from matplotlib.figure import Figure
-
-    return Figure((width, HEIGHT), layout="constrained", label=_RESIZABLE).add_subplot()
+def is_for_file(ax: Axes) -> bool:
+    return ax.figure.get_label() == FILE_LABEL
 
 
 def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
@@ -42,7 +39,7 @@ def axes(ax: Axes | None, height: float = HEIGHT) -> Axes:
         import matplotlib.pyplot as plt
 
         _, ax = plt.subplots(figsize=(WIDTH, height), layout="constrained")
-    elif ax.figure.get_label() == _RESIZABLE:
+    elif is_for_file(ax):
         ax.figure.set(figheight=height)
     ax.spines[["top", "right"]].set_visible(False)
     return ax

@@ -11,13 +11,14 @@ from fastboot._docstrings import shared_parameters
 from fastboot._inference import INTERVAL_LABEL, LEVEL_TEXT
 from fastboot._outcomes import Survival
 from fastboot.exceptions import InputTypeError
-from fastboot.experiments import PlottedRows, Stability
 from fastboot.plots._axes import BLUE, GREY, ORANGE, NotApplicable, axes, finish, list_axes, on_log_scale
 from fastboot.plots._text import text
 from fastboot.validation import cumulative_incidence, quantile_bins
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
+
+    from fastboot.experiments import PlottedRows, Stability
 
 _RESULT = """
 result : Stability
@@ -31,6 +32,8 @@ _SKEWED = 10
 
 
 def _rows(plot: str, result: Stability) -> PlottedRows:
+    from fastboot.experiments import Stability
+
     if not isinstance(result, Stability):
         raise InputTypeError(f"{plot} needs the result of stability, got a {type(result).__name__}")
     return result._plotted
@@ -176,11 +179,12 @@ def calibration_instability(result: Stability, ax: Axes | None = None) -> Axes:
     -------
     matplotlib.axes.Axes
     """
+    from matplotlib.collections import LineCollection
+
     plotted = _rows("calibration_instability", result)
     ax, rows = axes(ax, 4.6), plotted.stability
-    for number, predictions in enumerate(rows.replicates.T[:_MOST_REPEATS]):
-        label = None if number else "resamples"
-        ax.plot(*_calibration(plotted, predictions), color=GREY, alpha=0.15, linewidth=0.7, label=label)
+    curves = [np.column_stack(_calibration(plotted, each)) for each in rows.replicates.T[:_MOST_REPEATS]]
+    ax.add_collection(LineCollection(curves, colors=GREY, alpha=0.15, linewidths=0.7, label="resamples"))
     ax.plot(*_calibration(plotted, rows.predictions), "o-", color=BLUE, markersize=4, label="the model")
     ends = ax.dataLim.intervalx.copy()
     ax.plot(ends, ends, ":", color="black", linewidth=1, label="perfect")
