@@ -1,6 +1,7 @@
 """The limits that Linux control groups put on this process, as containers and schedulers set them."""
 
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 _ROOT = Path("/sys/fs/cgroup")
@@ -26,8 +27,9 @@ def _settings(controller: str, name: str, old_names: tuple[str, ...]) -> Iterato
             yield [int(word) for word in words]
 
 
+@cache
 def cpu_quotas() -> list[int]:
-    """In whole processors, rounded up."""
+    """In whole processors, rounded up. They are read once, since that takes as long as a small job's training."""
     settings = _settings("cpu", "cpu.max", ("cpu.cfs_quota_us", "cpu.cfs_period_us"))
     return [-(-quota // period) for quota, period in settings]
 

@@ -94,7 +94,7 @@ class Dataset:
     def costs_of(self, rows: Integers) -> Doubles | None:
         return None if self.row_costs is None else self.row_costs[rows]
 
-    @property
+    @cached_property
     def class_weights(self) -> Array:
         """(n_classes,) the weight of each class's rows."""
         return np.bincount(self.targets, self.weights, len(self.outcome.classes))

@@ -216,6 +216,7 @@ class SearchPath:
 
     name: the family's, as the argument `models` has it.
     counts_steps: whether the setting is how long training lasts. One run then gives every shorter one too.
+    patience: up to this value, the search goes on for as long as the loss falls at all.
     """
 
     name: str
@@ -223,6 +224,7 @@ class SearchPath:
     first: tuple[float, ...]
     family_at: Callable[[Any], Family]
     counts_steps: bool = False
+    patience: float = 0
 
 
 def capacity(dataset: Dataset) -> int:

@@ -61,6 +61,11 @@ class CensoredPredictions(Predictions):
             changes.pop("outcome", self.outcome), self._censored, predicted, **fields | changes
         )
 
+    def _weighted_as(self, other: Predictions) -> Predictions:
+        weighted = super()._weighted_as(other)
+        vars(weighted)["_weights"] = other._weights
+        return weighted
+
     def _take(self, rows: Indices, y: Array | None = None, **changes: Any) -> Predictions:
         fields = {"weights": self._row_weights[0, rows], "decisions": self.decisions[:, rows]}
         fields |= {"costs": self.costs, "row_costs": self._costs_of(rows)}

@@ -325,6 +325,10 @@ class Predictions:
         """Others of the same rows, which are decided anew unless `decisions` are given."""
         return self.replace(**{"scores": predicted, "decisions": None} | changes)
 
+    def _weighted_as(self, other: Predictions) -> Predictions:
+        """With the weights of other predictions of the same rows."""
+        return self.replace(weights=other.weights)
+
     def _take(self, rows: Indices, y: Array | None = None, **changes: Any) -> Predictions:
         """Those of `rows`, perhaps with another `y`. Logits stay logits, as their probabilities may tie."""
         fields = {name: getattr(self, name) for name in ("positive", "costs", "classes", "probabilistic")}

@@ -3,12 +3,13 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from fastboot._arrays import Flags, Indices, VectorLike
+from fastboot._arrays import Array, Flags, Indices, VectorLike
 from fastboot._checks import Seed, flag, real_number, whole_number
 from fastboot._data import Rows
 from fastboot._docstrings import shared_parameters
@@ -70,8 +71,13 @@ class Folds(Partition):
     def counts(self, start: int, stop: int) -> NDArray[np.int32]:
         repeats, folds = np.divmod(np.arange(start, stop), self.n_folds)
         first = start // self.n_folds
-        parts = self.parts(first, -(-stop // self.n_folds))
+        parts = self._first_repeat if stop <= self.n_folds else self.parts(first, -(-stop // self.n_folds))
         return (parts[repeats - first] != folds[:, None]).astype(np.int32)
+
+    @cached_property
+    def _first_repeat(self) -> Array:
+        """A search asks for these folds again for every setting."""
+        return self.parts(0, 1).astype(np.min_scalar_type(self.n_folds))
 
 
 class HoldOutParts(Partition):

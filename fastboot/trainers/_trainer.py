@@ -100,7 +100,7 @@ class CompiledTrainer(Trainer):
                 "batch_size=None"
             )
         if self.must_fit:
-            outcome.require_decision("must_fit")
+            outcome.require_classes("must_fit")
             if objective._stages:
                 raise InputError(f"must_fit needs a plain loss, such as cross-entropy, got {objective!r}")
         elif is_set(self, "max_restarts"):

@@ -31,7 +31,7 @@ _LEAST_GAIN = 1e-3
 _LEAST_GAIN_OF_STEPS, _FEW_ROWS = 4e-3, 1250
 # They must also promise a loss within this factor of the best family's.
 _NEAR_THE_BEST = 1.1
-# A longer run starts afresh, so the steps are doubled twice at once while each doubling gains this fraction.
+# The steps are doubled twice at once while each doubling gains this fraction, as a loss may pause in its fall.
 _STEEP_GAIN = 0.03
 # Runs no longer than this are cheap, so on the other folds they go on to twice the steps as well.
 _CHEAP_STEPS = 64
@@ -192,6 +192,8 @@ def _next_values(path: SearchPath, points: Explored, least_loss: float) -> Seque
             gain = points[values[index - direction]].loss - best.loss
             if not path.counts_steps:
                 return [values[index + direction]] if gain > _LEAST_GAIN * best.loss else []
+            if values[index + 1] <= path.patience:
+                return [values[index + 1]]
             least_gain = _LEAST_GAIN_OF_STEPS * min(1, (_FEW_ROWS / len(best.row_weights)) ** 0.5)
             if gain > least_gain * best.loss and best.loss - 2 * gain < _NEAR_THE_BEST * least_loss:
                 n_doublings = 2 if gain > _STEEP_GAIN * best.loss else 1

@@ -204,7 +204,8 @@ def _replicates(candidates: list[CandidateModel], plan: Plan, execution: Executi
         return np.array([[np.bincount(merged_rows, weights) for weights in pair] for pair in pairs])
 
     def values(weights: Doubles) -> Doubles:
-        found = [measure(each.replace(weights=weights.reshape(2 * len(weights), -1))) for each in predictions]
+        first = predictions[0].replace(weights=weights.reshape(2 * len(weights), -1))
+        found = [measure(each._weighted_as(first)) for each in predictions]
         return np.stack(found, axis=1).reshape(len(weights), 2, -1)
 
     numbers, weights = range(plan.n_resamples), candidates[0].held_out.weights

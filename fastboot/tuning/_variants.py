@@ -59,10 +59,12 @@ def variants_to_try(
     natural, *others = settings = _settings(request, cv, best, sweep)
     if not request.is_blend:
         return Variants(settings, {}, sweep)
+    if not others:
+        return Variants([], {}, sweep)
+    if (n_first := _n_to_judge_every_row(cv.plan)) == cv.plan.n_resamples:
+        return Variants([natural, *(_warm(other, other.recipe.start or 0) for other in others)], {}, sweep)
     # All start from the natural mix, so that none rests on another that may be dropped.
-    settings = [natural, *map(_from_first, others)] if others else []
-    if not others or (n_first := _n_to_judge_every_row(cv.plan)) == cv.plan.n_resamples:
-        return Variants(settings, {}, sweep)
+    settings = [natural, *(_warm(other, 0) for other in others)]
     return Variants(*_race(request, cv, settings, n_first, execution.for_search().until(0.5)), sweep)
 
 
@@ -118,9 +120,9 @@ def _trained_for_the_measure(request: TuneRequest, cv: CrossValidation, network:
     return [Setting("measure", replace(recipe, start=0)).at(Mix(cv.prevalence))]
 
 
-def _from_first(setting: Setting) -> Setting:
+def _warm(setting: Setting, start: int) -> Setting:
     recipe = setting.recipe
-    return replace(setting, recipe=replace(recipe, family=recipe.family.for_warm_start(), start=0))
+    return replace(setting, recipe=replace(recipe, family=recipe.family.for_warm_start(), start=start))
 
 
 def _n_to_judge_every_row(plan: Plan) -> int:

@@ -46,7 +46,9 @@ def host(monkeypatch, tmp_path):
                 (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
                 (tmp_path / name).write_text(text + "\n")
 
-    return set_up
+    cgroups.cpu_quotas.cache_clear()
+    yield set_up
+    cgroups.cpu_quotas.cache_clear()
 
 
 @pytest.mark.parametrize(

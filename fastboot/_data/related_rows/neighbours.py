@@ -14,7 +14,7 @@ from fastboot._arrays import Array, Doubles, Flags, Indices
 
 _MANY_VALUES, _MOST_COLUMNS, _MOST_CLASSES = 20, 16, 12
 FEWEST_ROWS, N_PROBES, N_NEIGHBOURS = 30, 40, 40
-_DISTANCES_AT_ONCE = 2**22
+_DISTANCES_AT_ONCE = 2**19
 
 
 def probes(rows: Indices, most: int = N_PROBES) -> Indices:
@@ -58,11 +58,13 @@ class FeatureSpace:
 
     def nearest(self, at: Indices, among: Indices) -> tuple[Indices, Doubles]:
         """The nearest other rows to each of `at`, in order, and the vectors to them."""
-        others, n_nearest = self.points[among], min(N_NEIGHBOURS + 1, len(among))
-        lengths, step, parts = (others**2).sum(axis=1), 1 + _DISTANCES_AT_ONCE // len(among), []
+        others, n_nearest = self.points[among].T, min(N_NEIGHBOURS + 1, len(among))
+        # One product gives the squared distances, but for each probe's own length.
+        others = np.ascontiguousarray(np.vstack([others, np.einsum("cr,cr->r", others, others)]))
+        factors = np.c_[-2 * self.points[at], np.ones(len(at))]
+        step, parts = 1 + _DISTANCES_AT_ONCE // len(among), []
         for start in range(0, len(at), step):
-            # The squared distances, but for each probe's own length.
-            distances = lengths - 2 * self.points[at[start : start + step]] @ others.T
+            distances = factors[start : start + step] @ others
             parts.append(distances.argpartition(n_nearest - 1)[:, :n_nearest])
         nearest = among[np.concatenate(parts)]
         vectors = self.points[nearest] - self.points[at, None]

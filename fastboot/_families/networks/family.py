@@ -229,4 +229,7 @@ def _by_steps(
     # The steps of one pass through the rows, rounded up to a power of 2.
     epoch = 2 ** (dataset.n_rows // batch_size).bit_length()
     most = int(effort.length * max(_MOST_STEPS, _MOST_EPOCHS * epoch))
-    return doubling_steps(name, max(16, epoch // 8), max(256, 2 * epoch), most, family_at)
+    # A network may learn little at first, and so trail the others before it overtakes them.
+    patience = max(256, 2 * epoch)
+    path = doubling_steps(name, max(16, epoch // 8), patience // 2, most, family_at)
+    return replace(path, patience=patience)
