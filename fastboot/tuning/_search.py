@@ -158,7 +158,7 @@ def explore(
     """Go along all the paths together, on the plan's first `n_resamples`, for as long as each gains."""
     explored: dict[SearchPath, Explored] = {path: {} for path in paths}
     least = np.inf
-    while to_try := [(path, value) for path in paths for value in _next_values(path, explored[path], least)]:
+    while to_try := _to_try(explored, least):
         recipes = [request.recipe(path.family_at(value)) for path, value in to_try]
         # Only the runs that go on are kept.
         runs = {recipe.family.shared_work for recipe in recipes} - {None}
@@ -181,10 +181,23 @@ def explore(
     return [*explored.values()]
 
 
-def _next_values(path: SearchPath, points: Explored, least_loss: float) -> Sequence[float]:
-    """The loss falls and then rises along a path, so only a best point at an end of those tried needs another."""
+def _to_try(explored: dict[SearchPath, Explored], least_loss: float) -> list[tuple[SearchPath, float]]:
+    """No path is held against the others' longer runs until each has had its start."""
+    starts = [(path, value) for path, points in explored.items() for value in _first_values(path, points)]
+    return starts or [
+        (path, value) for path, points in explored.items() for value in _next_values(path, points, least_loss)
+    ]
+
+
+def _first_values(path: SearchPath, points: Explored) -> Sequence[float]:
     if not points:
         return path.first
+    is_falling = (last := max(points)) == best_of(points.values()).value
+    return [value for value in path.values if is_falling and last < value <= path.patience]
+
+
+def _next_values(path: SearchPath, points: Explored, least_loss: float) -> Sequence[float]:
+    """The loss falls and then rises along a path, so only a best point at an end of those tried needs another."""
     values, best = path.values, best_of(points.values())
     index = values.index(best.value)
     for direction in (1, -1):
@@ -192,8 +205,6 @@ def _next_values(path: SearchPath, points: Explored, least_loss: float) -> Seque
             gain = points[values[index - direction]].loss - best.loss
             if not path.counts_steps:
                 return [values[index + direction]] if gain > _LEAST_GAIN * best.loss else []
-            if values[index + 1] <= path.patience:
-                return [values[index + 1]]
             least_gain = _LEAST_GAIN_OF_STEPS * min(1, (_FEW_ROWS / len(best.row_weights)) ** 0.5)
             if gain > least_gain * best.loss and best.loss - 2 * gain < _NEAR_THE_BEST * least_loss:
                 n_doublings = 2 if gain > _STEEP_GAIN * best.loss else 1

@@ -43,7 +43,7 @@ _STEPS_TO_CONVERGE = 512
 _DECAYS = (0.001, 0.003, 0.01, 0.03, 0.1, 0.3, 1.0, 3.0, 10.0, 30.0, 100.0, 300.0, 1000.0)
 _FIRST_DECAYS = (0.3, 1.0, 3.0)
 # Weak decays take the most iterations, and suit the sharp tables on which deep networks do the work.
-_FIRST_DECAYS_IN_A_BLEND = (1.0, 3.0, 10.0)
+_FIRST_DECAYS_IN_A_BLEND = (3.0, 10.0)
 SMALL_SIZES = ((4,), (16,))
 
 # AdamW trains for at most so many steps or, on a long table, about so many epochs.
