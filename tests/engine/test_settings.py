@@ -189,3 +189,10 @@ def test_the_same_decisions_get_the_same_score(labels):
 def test_the_order_of_the_classes_does_not_choose_the_positive_one(classes):
     assert score("recall", list("aabb"), y_pred=list("aaab"), classes=classes) == 1 / 2
     assert score("recall", list("abbb"), y_pred=list("aaab"), classes=classes) == 1
+
+
+def test_must_fit_is_refused_for_censored_times():
+    rng = np.random.default_rng(0)
+    y = fb.Surv(rng.exponential(size=80), rng.integers(0, 2, 80))
+    with pytest.raises(fb.exceptions.InputError, match="must_fit needs classes, but the task is survival"):
+        fb.fit(rng.normal(size=(80, 2)), y, fb.Learner(trainer=fb.trainers.LBFGS(must_fit=True)))
