@@ -5,16 +5,22 @@
 
 cdef enum:
     # The vectors of a row that are kept in registers together.
-    SPAN = WIDE_UNITS // 2
+    LOOKUP_SPAN = 4
+    # Lookups are taken in groups, whose tables stay in the first-level cache while all the rows visit them.
+    # One entry of each lookup in a group comes to so many bytes.
+    GROUP_BYTES = 2048
 
 
 @cython.final
 cdef class Lookups:
-    """The tables for `n_units` units. An entry, like each input's weights, is `width` vectors."""
+    """The tables for `n_units` units, on at most `capacity` rows at once.
+
+    An entry, like each input's weights, is `width` vectors.
+    """
 
     cdef Arena arena
     cdef Inputs inputs
-    cdef Py_ssize_t width
+    cdef Py_ssize_t width, group_size
     cdef int span  # the vectors of an entry that are taken together
     cdef vec* table
     cdef vec* gradient  # by the entries times their gain; all zero between passes
@@ -22,18 +28,34 @@ cdef class Lookups:
     # The transform, by input.
     cdef float* centers
     cdef float* factors
+    # Where the latest rows lie: an entry's first float, and the fraction of the way to the next entry.
+    # Each row is `pitch` numbers, with one for each lookup.
+    cdef Py_ssize_t n_rows, pitch
+    cdef int32_t* entries
+    cdef float* fractions
+    # By lookup, in whole vectors.
+    cdef int32_t* is_between  # whether any row has a fraction; none does in a category, or at a curve's knots
+    cdef int32_t* first_entries
+    cdef float* is_lookup  # 0 in the padding
 
-    def __cinit__(self, Inputs inputs not None, Py_ssize_t n_units):
+    def __cinit__(self, Inputs inputs not None, Py_ssize_t n_units, Py_ssize_t capacity=TILE_ROWS):
         cdef Py_ssize_t i
         self.arena, self.inputs, self.width = Arena(), inputs, ceil_div(n_units, LANES)
-        self.span = SPAN if self.width % SPAN == 0 else 2 - self.width % 2
+        self.span = LOOKUP_SPAN if self.width % LOOKUP_SPAN == 0 else 2 - self.width % 2
+        self.group_size = max(GROUP_BYTES // (self.width * <Py_ssize_t>sizeof(vec)), 4)
+        require(inputs.n_entries * self.width * LANES <= INT32_MAX, "too many weights")
         self.table = self.arena.vectors(inputs.n_entries * self.width)
         self.gradient = self.arena.vectors(inputs.n_entries * self.width)
         self.gains = <float*>self.arena.take(inputs.n_lookups, sizeof(float))
         self.centers = <float*>self.arena.take(inputs.n_inputs, sizeof(float))
         self.factors = <float*>self.arena.take(inputs.n_inputs, sizeof(float))
+        self.pitch = ceil_div(inputs.n_lookups, LANES) * LANES
+        self.entries = self.arena.integers(capacity * self.pitch)
+        self.fractions = <float*>self.arena.take(capacity * self.pitch, sizeof(float))
+        self.is_between, self.first_entries = self.arena.integers(self.pitch), self.arena.integers(self.pitch)
+        self.is_lookup = <float*>self.arena.take(self.pitch, sizeof(float))
         for i in range(inputs.n_lookups):
-            self.gains[i] = 1
+            self.gains[i], self.is_lookup[i], self.first_entries[i] = 1, 1, <int32_t>inputs.lookups[i].first_entry
 
     cdef void set_transform(self, const double* center, const double* scale) noexcept nogil:
         cdef Py_ssize_t i
@@ -45,40 +67,77 @@ cdef class Lookups:
         cdef Py_ssize_t block
         for block in range(self.width // self.span):
             if self.span > 2:
-                tabulate_span(self, self.inputs.lookups[i], weights, block * SPAN, SPAN)
+                tabulate_span(self, self.inputs.lookups[i], weights, block * LOOKUP_SPAN, LOOKUP_SPAN)
             elif self.span == 2:
                 tabulate_span(self, self.inputs.lookups[i], weights, block * 2, 2)
             else:
                 tabulate_span(self, self.inputs.lookups[i], weights, block, 1)
 
+    cdef void locate(self, Matrix cells) noexcept nogil:
+        """Find the entries of every row. This reads whole vectors, and so may look beyond the last row's cells."""
+        cdef int32_t entry_size = <int32_t>(self.width * LANES)
+        cdef Py_ssize_t n_vectors = self.pitch // LANES, r, v
+        cdef vec_bits* entries = <vec_bits*>self.entries
+        cdef vec* fractions = <vec*>self.fractions
+        cdef vec_bits whole, first
+        cdef vec places, largest, is_lookup
+        if cells.input_step != 1:
+            transpose(cells.values, cells.input_step, cells.n_inputs, cells.n_units, self.fractions, self.pitch)
+            cells.values, cells.unit_step = self.fractions, self.pitch
+        self.n_rows = cells.n_units
+        for v in range(n_vectors):
+            first, is_lookup, largest = (<vec_bits*>self.first_entries)[v], (<vec*>self.is_lookup)[v], splat(0)
+            for r in range(cells.n_units):
+                memcpy(&places, cells.values + r * cells.unit_step + v * LANES, sizeof(vec))
+                places = where(is_lookup, places, splat(0))
+                whole = to_integers(places)
+                places = places - to_floats(whole)
+                entries[r * n_vectors + v] = (first + whole) * entry_size
+                fractions[r * n_vectors + v] = places
+                largest = at_least(places, largest)
+            (<vec_bits*>self.is_between)[v] = to_integers(where(largest, splat(1), splat(0)))
+
+    cdef inline Py_ssize_t end_of_group(self, Py_ssize_t start) noexcept nogil:
+        """The last group takes in any few that would be left over."""
+        cdef Py_ssize_t n_left = self.inputs.n_lookups - start
+        return start + (self.group_size if 2 * n_left > 3 * self.group_size else n_left)
+
     cdef void add(self, const Matrix* cells, vec* out) noexcept nogil:
         """Add each row's entries to `out` (n_rows, width). `cells` has a unit per row and an input per lookup."""
-        cdef Py_ssize_t block
-        for block in range(self.width // self.span):
-            if self.span > 2:
-                add_span(self, cells[0], out, block * SPAN, SPAN)
-            elif self.span == 2:
-                add_span(self, cells[0], out, block * 2, 2)
-            else:
-                add_span(self, cells[0], out, block, 1)
+        cdef Py_ssize_t start = 0, stop, block
+        self.locate(cells[0])
+        while start < self.inputs.n_lookups:
+            stop = self.end_of_group(start)
+            for block in range(self.width // self.span):
+                if self.span > 2:
+                    add_span(self, start, stop, out, block * LOOKUP_SPAN, LOOKUP_SPAN)
+                elif self.span == 2:
+                    add_span(self, start, stop, out, block * 2, 2)
+                else:
+                    add_span(self, start, stop, out, block, 1)
+            start = stop
 
-    cdef void spread(self, const Matrix* cells, const vec* deltas) noexcept nogil:
-        """Add each row's `deltas` to the gradient of the entries that it read."""
-        cdef Py_ssize_t block
+    cdef Py_ssize_t spread(self, Py_ssize_t start, const vec* deltas) noexcept nogil:
+        """After `add`, add each row's `deltas` to the gradient of the entries that it read.
+
+        This does the group of lookups from `start`, and returns its end.
+        """
+        cdef Py_ssize_t stop = self.end_of_group(start), block
         for block in range(self.width // self.span):
             if self.span > 2:
-                spread_span(self, cells[0], deltas, block * SPAN, SPAN)
+                spread_span(self, start, stop, deltas, block * LOOKUP_SPAN, LOOKUP_SPAN)
             elif self.span == 2:
-                spread_span(self, cells[0], deltas, block * 2, 2)
+                spread_span(self, start, stop, deltas, block * 2, 2)
             else:
-                spread_span(self, cells[0], deltas, block, 1)
+                spread_span(self, start, stop, deltas, block, 1)
+        return stop
 
     cdef void take_gradient(self, Py_ssize_t i, vec* out) noexcept nogil:
         """Turn lookup i's `gradient` into that by its weights, in `out`."""
         cdef Py_ssize_t block
         for block in range(self.width // self.span):
             if self.span > 2:
-                take_span(self, self.inputs.lookups[i], out, block * SPAN, SPAN)
+                take_span(self, self.inputs.lookups[i], out, block * LOOKUP_SPAN, LOOKUP_SPAN)
             elif self.span == 2:
                 take_span(self, self.inputs.lookups[i], out, block * 2, 2)
             else:
@@ -106,11 +165,12 @@ cdef class Lookups:
 cdef inline unrolled tabulate_span(
     Lookups tables, Lookup lookup, const vec* weights, Py_ssize_t first, const int span
 ) noexcept nogil:
-    cdef vec sums[SPAN]
+    cdef vec sums[LOOKUP_SPAN]
     cdef Py_ssize_t width = tables.width, k, v
     cdef vec* table = tables.table + lookup.first_entry * width + first
     cdef const float* centers = tables.centers + lookup.first_input
     cdef const float* factors = tables.factors + lookup.first_input
+    cdef vec factor, weight
     weights += first
     for v in range(span):
         sums[v] = splat(0)
@@ -118,89 +178,105 @@ cdef inline unrolled tabulate_span(
         for v in range(span):
             sums[v] = sums[v] - splat(centers[k] * factors[k]) * weights[k * width + v]
     for k in range(lookup.size):
+        factor = splat(factors[k])
         for v in range(span):
+            weight = weights[k * width + v]
             if lookup.is_curve:
                 table[k * width + v] = sums[v]
-                sums[v] = sums[v] + splat(factors[k]) * weights[k * width + v]
+                sums[v] = sums[v] + factor * weight
             else:
-                table[k * width + v] = sums[v] + splat(factors[k]) * weights[k * width + v]
+                table[k * width + v] = sums[v] + factor * weight
     for v in range(span if lookup.is_curve else 0):
         table[lookup.size * width + v] = sums[v]
 
 
-cdef inline unrolled add_span(Lookups tables, Matrix cells, vec* out, Py_ssize_t first, const int span) noexcept nogil:
-    cdef vec sums[SPAN]
-    cdef const Lookup* lookups = tables.inputs.lookups
+cdef inline unrolled add_span(
+    Lookups tables, Py_ssize_t start, Py_ssize_t stop, vec* out, Py_ssize_t first, const int span
+) noexcept nogil:
+    """With no gains, both branches give the same bits at a knot, so no row's sum depends on the other rows."""
+    cdef vec sums[LOOKUP_SPAN]
     cdef const vec* table = tables.table + first
     cdef const vec* entry
+    cdef const int32_t* entries = tables.entries
+    cdef const int32_t* is_between = tables.is_between
+    cdef const float* fractions = tables.fractions
     cdef const float* gains = tables.gains
-    cdef Py_ssize_t width = tables.width, r, i, v
-    cdef float place, onward
-    for r in range(cells.n_units):
+    cdef Py_ssize_t width = tables.width, pitch = tables.pitch, _row, i, v
+    cdef vec here, onward
+    out += first
+    for _row in range(tables.n_rows):
         for v in range(span):
-            sums[v] = out[r * width + first + v]
-        for i in range(cells.n_inputs):
-            place = cells.values[r * cells.unit_step + i * cells.input_step]
-            entry = table + (lookups[i].first_entry + <int>place) * width
-            if lookups[i].is_curve:
-                onward = gains[i] * (place - <int>place)
+            sums[v] = out[v]
+        for i in range(start, stop):
+            entry, here = <const vec*>(<const float*>table + entries[i]), in_register(splat(gains[i]))
+            if is_between[i]:
+                onward = here * splat(fractions[i])
+                # The two are added first, so that the sum waits for one addition and not for two products.
                 for v in range(span):
-                    sums[v] = sums[v] + (splat(gains[i] - onward) * entry[v] + splat(onward) * entry[width + v])
+                    sums[v] = sums[v] + ((here - onward) * entry[v] + onward * (entry + width)[v])
             else:
                 for v in range(span):
-                    sums[v] = sums[v] + splat(gains[i]) * entry[v]
+                    sums[v] = sums[v] + here * entry[v]
         for v in range(span):
-            out[r * width + first + v] = sums[v]
+            out[v] = sums[v]
+        out, entries, fractions = out + width, entries + pitch, fractions + pitch
 
 
 cdef inline unrolled spread_span(
-    Lookups tables, Matrix cells, const vec* deltas, Py_ssize_t first, const int span
+    Lookups tables, Py_ssize_t start, Py_ssize_t stop, const vec* deltas, Py_ssize_t first, const int span
 ) noexcept nogil:
     """Row by row. Lookup by lookup, each row of a common level would wait for the one before it."""
-    cdef vec row[SPAN]
-    cdef const Lookup* lookups = tables.inputs.lookups
-    cdef Py_ssize_t width = tables.width, r, i, v
+    cdef vec row[LOOKUP_SPAN]
     cdef vec* gradient = tables.gradient + first
     cdef vec* entry
+    cdef const int32_t* entries = tables.entries
+    cdef const int32_t* is_between = tables.is_between
+    cdef const float* fractions = tables.fractions
+    cdef Py_ssize_t width = tables.width, pitch = tables.pitch, _row, i, v
     cdef vec onward
-    cdef float place
-    for r in range(cells.n_units):
+    deltas += first
+    for _row in range(tables.n_rows):
         for v in range(span):
-            row[v] = deltas[r * width + first + v]
-        for i in range(cells.n_inputs):
-            place = cells.values[r * cells.unit_step + i * cells.input_step]
-            entry = gradient + (lookups[i].first_entry + <int>place) * width
-            if lookups[i].is_curve:
-                onward = splat(place - <int>place)
+            row[v] = deltas[v]
+        for i in range(start, stop):
+            entry = <vec*>(<float*>gradient + entries[i])
+            if is_between[i]:
+                onward = in_register(splat(fractions[i]))
                 for v in range(span):
                     entry[v] = entry[v] + (splat(1) - onward) * row[v]
-                    entry[width + v] = entry[width + v] + onward * row[v]
+                entry += width
+                for v in range(span):
+                    entry[v] = entry[v] + onward * row[v]
             else:
                 for v in range(span):
                     entry[v] = entry[v] + row[v]
+        deltas, entries, fractions = deltas + width, entries + pitch, fractions + pitch
 
 
 cdef inline unrolled take_span(
     Lookups tables, Lookup lookup, vec* out, Py_ssize_t first, const int span
 ) noexcept nogil:
-    cdef vec sums[SPAN]
+    cdef vec totals[LOOKUP_SPAN]
+    cdef vec sums[LOOKUP_SPAN]
     cdef Py_ssize_t width = tables.width, k, v
     cdef vec* gradient = tables.gradient + lookup.first_entry * width + first
     cdef const float* centers = tables.centers + lookup.first_input
     cdef const float* factors = tables.factors + lookup.first_input
+    cdef vec center, factor, zero = in_register(splat(0))
     out += first
     for v in range(span):
-        sums[v] = gradient[lookup.size * width + v] if lookup.is_curve else splat(0)
+        totals[v] = sums[v] = splat(0)
+    for k in range(lookup.size - 1 + lookup.is_curve, -1, -1):
+        for v in range(span):
+            totals[v] = totals[v] + gradient[k * width + v]
     for k in range(lookup.size - 1, -1, -1):
+        center, factor = splat(centers[k]), splat(factors[k])
         for v in range(span):
             # A ramp lifts every knot after it.
-            out[k * width + v] = sums[v] if lookup.is_curve else gradient[k * width + v]
-            sums[v] = sums[v] + gradient[k * width + v]
-    for k in range(lookup.size):
-        for v in range(span):
-            out[k * width + v] = splat(factors[k]) * (out[k * width + v] - splat(centers[k]) * sums[v])
-    for k in range(lookup.size + 3):
-        clear(gradient + k * width, span)
+            sums[v] = sums[v] + gradient[(k + 1) * width + v] if lookup.is_curve else gradient[k * width + v]
+            out[k * width + v], gradient[(k + 1) * width + v] = factor * (sums[v] - center * totals[v]), zero
+    for v in range(span):
+        gradient[v] = gradient[(lookup.size + 1) * width + v] = gradient[(lookup.size + 2) * width + v] = zero
 
 
 @cython.final
@@ -246,10 +322,12 @@ cdef class TileLookups:
             self.lookups.add(&cells, self.by_row)
         transpose(<float*>self.by_row, self.pitch, n_rows, self.n_units, <float*>values, TILE_ROWS)
 
-    cdef void backward(self, const vec* tile, const vec* deltas, int n_vectors) noexcept nogil:
-        cdef Matrix cells = self.cells_of(tile, n_vectors)
+    cdef void backward(self, const vec* deltas, int n_vectors) noexcept nogil:
+        """For the tile that last went forward."""
+        cdef Py_ssize_t start = 0
         transpose(<const float*>deltas, TILE_ROWS, self.n_units, n_vectors * LANES, <float*>self.by_row, self.pitch)
-        self.lookups.spread(&cells, self.by_row)
+        while start < self.inputs.n_lookups:
+            start = self.lookups.spread(start, self.by_row)
 
     cdef void add_gradient(self, vec* partials) noexcept nogil:
         """Move the gradient so far to the first lane of each weight's vector."""

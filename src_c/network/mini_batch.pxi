@@ -4,7 +4,9 @@
 # row for each row of the batch. Nothing is summed across lanes, so a step on few rows ends with no reductions.
 
 cdef enum:
+    # The rows, and the vectors of each, whose sums are kept in registers together.
     BLOCK_ROWS = 6
+    SPAN = WIDE_UNITS // 2
 
 cdef struct BatchLayer:
     Py_ssize_t n_inputs, n_units
@@ -107,7 +109,7 @@ cdef class BatchNetwork:
         self.arena, self.network = Arena(), network
         self.n_dense, self.n_cells = network.layers[0].n_dense, network.n_cells
         if network.lookups is not None:
-            self.lookups = Lookups(network.lookups.inputs, network.layers[0].n_units)
+            self.lookups = Lookups(network.lookups.inputs, network.layers[0].n_units, capacity)
         self.layers = <BatchLayer*>self.arena.take(network.n_layers, sizeof(BatchLayer))
         for depth in range(network.n_layers):
             layer = self.last = self.layers + depth
@@ -120,7 +122,8 @@ cdef class BatchNetwork:
             layer.deltas = self.arena.vectors(capacity * layer.width)
             widest = max(widest, layer.width)
             largest = max(largest, layer.n_units * self.layers[depth - 1].width if depth else 0)
-        self.cells = <float*>self.arena.take(capacity * self.n_cells, sizeof(float))
+        # With a vector to spare, for `Lookups.locate`.
+        self.cells = <float*>self.arena.take(capacity * self.n_cells + LANES, sizeof(float))
         self.transposed = self.arena.vectors(largest)
         self.cycle = <float*>self.arena.take(DROPOUT_CYCLE + widest * LANES, sizeof(float))
 
@@ -208,7 +211,7 @@ cdef class BatchNetwork:
                 activate_row(self.network.activation, kept, layer.values + at, layer.slopes + at, layer.width)
 
     cdef void backward(self, const vec* weights, vec* gradient) noexcept nogil:
-        """With `last.deltas` set, write the gradient. That of the lookups is left in their own."""
+        """With `last.deltas` set, write the gradient. That of the lookups waits for their `spread`."""
         cdef BatchLayer* layer = self.last
         cdef Matrix left
         cdef float one = 1
@@ -227,9 +230,6 @@ cdef class BatchNetwork:
                 break
             self.step_back(layer, weights + layer.start)
             layer -= 1
-        if self.lookups is not None:
-            left = self.looked_up()
-            self.lookups.spread(&left, layer.deltas)
 
     cdef inline void turn_weights(self, const BatchLayer* layer, const vec* weights) noexcept nogil:
         cdef Py_ssize_t width = (layer - 1).width, unit

@@ -169,7 +169,7 @@ cdef class Network:
         cdef Layer* first = self.layers
         accumulate_spaced(deltas, first.n_units, inputs, first.n_dense, gradient, first.n_inputs + 1, n_vectors)
         if self.lookups is not None:
-            self.lookups.backward(inputs, deltas, n_vectors)
+            self.lookups.backward(deltas, n_vectors)
 
     @cython.final
     cdef inline void step_back(

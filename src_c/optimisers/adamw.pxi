@@ -42,6 +42,7 @@ cdef class Descent:
     cdef vec* dense  # the first layer's dense weights, times their gains
     cdef vec* tile  # the outputs, deltas, targets and row weights that the objective sees
     cdef int32_t* touched  # the last step that had each entry of the tables
+    cdef int32_t* levels  # those of one category that are in the batch
 
     # What is being trained, by which a later call knows that it can carry on.
     cdef uint64_t seed, packing
@@ -76,6 +77,7 @@ cdef class Descent:
         self.dense = self.arena.vectors(self.passes.n_dense * self.passes.layers.width)
         self.tile = self.arena.vectors((2 * problem.network.n_outputs + 2) * TILE)
         self.touched = self.arena.integers(self.sample.inputs.n_entries if self.n_lookups() else 0)
+        self.levels = self.arena.integers(batch_size)
         for i in range(self.n_lookups()):
             n_levels += 0 if self.lookup(i).is_curve else self.lookup(i).size
         self.period = LEAST_PERIOD + n_levels // LEVELS_PER_STEP
@@ -230,7 +232,7 @@ cdef class Descent:
 
     cdef void update(self) noexcept nogil:
         cdef BatchLayer* layer = self.passes.layers
-        cdef Py_ssize_t i, size
+        cdef Py_ssize_t i, size, n_spread = 0
         cdef int depth
         self.fading_1, self.fading_2 = self.fading_1 * BETA_1, self.fading_2 * BETA_2
         self.rate = self.learning_rate * min(<float>self.n_steps / WARM_UP_STEPS, <float>1)
@@ -239,6 +241,9 @@ cdef class Descent:
         for i in range(self.passes.n_dense):
             self.move_gained(i, i * layer.width, layer.width, self.gradient + i * layer.width, 1)
         for i in range(self.n_lookups()):
+            # A group at a time, so that its gradient is used while it is in the cache.
+            if i == n_spread:
+                n_spread = self.passes.lookups.spread(i, layer.deltas)
             self.update_lookup(i)
         for depth in range(self.problem.network.n_layers):
             layer = self.passes.layers + depth
@@ -251,17 +256,23 @@ cdef class Descent:
 
     cdef void update_lookup(self, Py_ssize_t i) noexcept nogil:
         cdef const Lookup* lookup = self.lookup(i)
-        cdef Py_ssize_t width = self.passes.layers.width, cell = self.passes.n_dense + i, r, level
+        cdef Py_ssize_t width = self.passes.layers.width, cell = self.passes.n_dense + i, n_levels = 0, r, level
         cdef Matrix cells = self.passes.looked_up()
+        cdef int32_t* touched = self.touched + lookup.first_entry
+        cdef int32_t step = self.n_steps
         if lookup.is_curve:
             self.passes.lookups.take_gradient(i, self.scratch)
             self.move_gained(cell, lookup.first_input * width, lookup.size * width, self.scratch, self.ramp_rate)
             self.tabulate(i)
             return
-        for r in range(self.passes.n_rows):
-            level = <int>cells.values[r * cells.unit_step + i]
-            if level < lookup.size and self.touched[lookup.first_entry + level] != self.n_steps:
-                self.touched[lookup.first_entry + level] = self.n_steps
+        # With no branch here: whether a row is the first of its level cannot be predicted.
+        for r in range(cells.n_units):
+            level = self.levels[n_levels] = <int32_t>cells.values[r * cells.unit_step + i]
+            n_levels += touched[level] != step
+            touched[level] = step
+        for r in range(n_levels):
+            level = self.levels[r]
+            if level < lookup.size:
                 self.move_level(cell, (lookup.first_input + level) * width, (lookup.first_entry + level) * width)
 
     cdef inline void apply_mask(self, Py_ssize_t start, Py_ssize_t n_vectors, vec* gradient) noexcept nogil:
@@ -274,29 +285,36 @@ cdef class Descent:
     ) noexcept nogil:
         """`gradient` is by the weights times their gain."""
         self.apply_mask(start, n_vectors, gradient)
-        self.gain(self.gradient, cell)[0] += <float>dot(gradient, self.weights + start, n_vectors)
-        self.move(start, n_vectors, gradient, self.gain(self.weights, cell)[0], pace, self.problem.decay)
+        self.gain(self.gradient, cell)[0] += self.move(
+            start, n_vectors, gradient, self.gain(self.weights, cell)[0], pace, self.problem.decay
+        )
 
-    cdef void move(
+    cdef float move(
         self, Py_ssize_t start, Py_ssize_t n_vectors, const vec* gradient, float gain, float pace, double decay
     ) noexcept nogil:
-        """One step of some weights, at `pace` times the rate. This form of the decay is stable at any strength."""
-        cdef vec kept = splat(<float>(1 / (1 + pace * self.rate * decay))), slope
+        """One step of some weights, at `pace` times the rate. Returns the gradient by their `gain`.
+
+        This form of the decay is stable at any strength.
+        """
+        cdef vec kept = splat(<float>(1 / (1 + pace * self.rate * decay)))
         cdef vec rate = splat(pace * self.rate * self.correction)
         cdef vec* weights = self.weights + start
         cdef vec* means = self.means + start
         cdef vec* squares = self.squares + start
-        cdef vec beta_1 = splat(BETA_1), beta_2 = splat(BETA_2), least = splat(LEAST_SQUARE), one = splat(1)
-        cdef vec mean, square
+        cdef vec beta_1 = splat(BETA_1), beta_2 = splat(BETA_2), least = splat(LEAST_SQUARE)
+        cdef vec share_1 = splat((1 - BETA_1) * gain), share_2 = splat((1 - BETA_2) * gain * gain)
+        cdef vec slope, weight, mean, square, by_gain = splat(0)
         cdef Py_ssize_t v
         for v in range(n_vectors):
-            slope = splat(gain) * gradient[v]
-            mean = beta_1 * means[v] + (one - beta_1) * slope
-            square = beta_2 * squares[v] + (one - beta_2) * slope * slope
+            slope, weight = gradient[v], weights[v]
+            by_gain = by_gain + slope * weight
+            mean = beta_1 * means[v] + share_1 * slope
+            square = beta_2 * squares[v] + share_2 * slope * slope
             means[v], squares[v] = mean, square
-            weights[v] = kept * weights[v] - rate * mean * vec_inverse_root(square + least)
+            weights[v] = kept * weight - rate * mean * vec_inverse_root(square + least)
         if self.signs:
             keep_signs(weights, self.signs + start, n_vectors)
+        return lane_sum(by_gain)
 
     cdef void move_level(self, Py_ssize_t cell, Py_ssize_t start, Py_ssize_t entry) noexcept nogil:
         """Its decay, and the fading of its squares, wait for the end of the period."""

@@ -35,6 +35,7 @@ typedef int32_t vec_bits;
 
 static inline vec splat(float x) { return x; }
 static inline vec to_floats(vec_bits x) { return (float)x; }
+static inline vec_bits to_integers(vec x) { return (int32_t)x; }
 static inline float lane_sum(vec x) { return x; }
 static inline vec if_greater(vec a, vec b, vec then, vec otherwise) { return a > b ? then : otherwise; }
 
@@ -72,6 +73,7 @@ static inline vec splat(float x) { return x - (vec){0}; }
 static inline vec_bits bits_of(vec x) { return (vec_bits)x; }
 static inline vec from_bits(vec_bits bits) { return (vec)bits; }
 static inline vec to_floats(vec_bits x) { return __builtin_convertvector(x, vec); }
+static inline vec_bits to_integers(vec x) { return __builtin_convertvector(x, vec_bits); }
 
 /* `then` where a > b, else `otherwise`. C has no ?: on vectors. */
 static inline vec if_greater(vec a, vec b, vec then, vec otherwise) {

@@ -9,6 +9,7 @@ cdef extern from "simd/vector_math.h" nogil:
 
     vec splat(float x)
     vec to_floats(vec_bits x)
+    vec_bits to_integers(vec x)
     vec if_greater(vec a, vec b, vec then, vec otherwise)
     vec at_least(vec x, vec low)
     vec at_most(vec x, vec high)

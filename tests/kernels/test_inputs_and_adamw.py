@@ -37,9 +37,10 @@ def mixed_table(n_rows, n_classes, seed=0):
 
 
 class Case:
-    def __init__(self, network, n_classes, n_rows=400):
+    def __init__(self, network, n_classes, n_rows=400, n_tables=1):
         rng = np.random.default_rng(1)
         X, y = mixed_table(n_rows, n_classes)
+        X = X.join([mixed_table(n_rows, 0, seed)[0].add_suffix(str(seed)) for seed in range(1, n_tables)])
         self.dataset = dataset = read_dataset(X, y, sample_weight=rng.uniform(0.5, 2, n_rows))
         counts, factors = (
             rng.integers(3, size=(1, n_rows), dtype=np.int32),
@@ -82,15 +83,19 @@ class Case:
 
 
 SHAPES = [((), "tanh", 2), ((5,), "logistic", 0), ((70, 19), "relu", 3), ((33,), "tanh", 2)]
-each_shape = pytest.mark.parametrize(("hidden", "activation", "n_classes"), SHAPES)
+# Eight tables side by side have more lookups than a vector or a group holds.
+each_shape = pytest.mark.parametrize(
+    ("hidden", "activation", "n_classes", "n_tables"),
+    [*((*shape, 1) for shape in SHAPES), ((64,), "tanh", 2, 8)],
+)
 
 
 @each_shape
 @pytest.mark.parametrize("inputs", ["robust", "curves"])
 def test_lookups_give_the_outputs_and_the_gradient_of_dense_inputs(
-    variant, inputs, hidden, activation, n_classes
+    variant, inputs, hidden, activation, n_classes, n_tables
 ):
-    case = Case(fb.Network(hidden, activation, 0.7, inputs=inputs), n_classes, n_rows=900)
+    case = Case(fb.Network(hidden, activation, 0.7, inputs=inputs), n_classes, 900, n_tables)
     data, sizes, total = case.data, case.layout.sizes, case.weights.sum()
     objective = "cross_entropy" if n_classes else "squared_error"
     loss, gradient = twin.loss_and_gradient(
@@ -125,8 +130,10 @@ def test_inputs_are_centred_on_the_drawn_rows(variant, inputs):
 @each_shape
 @pytest.mark.parametrize("inputs", ["standard", "robust", "curves"])
 @pytest.mark.parametrize(("batch_size", "dropout", "masked"), [(37, 0.2, False), (350, 0.0, True)])
-def test_adamw_follows_its_twin(variant, inputs, hidden, activation, n_classes, batch_size, dropout, masked):
-    case = Case(fb.Network(hidden, activation, 0.5, inputs=inputs), n_classes)
+def test_adamw_follows_its_twin(
+    variant, inputs, hidden, activation, n_classes, n_tables, batch_size, dropout, masked
+):
+    case = Case(fb.Network(hidden, activation, 0.5, inputs=inputs), n_classes, n_tables=n_tables)
     trainer = AdamW(0.004, 22, batch_size, dropout=dropout, gain_rate=7, ramp_rate=0.6)
     mask = (np.random.default_rng(2).random(len(case.start)) > 0.3 * masked).astype(np.float32)
     for _, biases in case.layout.layers(mask):
