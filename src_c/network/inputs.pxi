@@ -258,8 +258,10 @@ cdef void describe_values(const Tally* tally, double low, double high, double* c
     cdef Py_ssize_t i
     for i in range(tally.n_values):
         gap = min(max(tally.values[i], low), high) - origin
-        first += tally.weights[i] * gap / tally.present
-        second += tally.weights[i] * gap * gap / tally.present
+        first += tally.weights[i] * gap
+        second += tally.weights[i] * gap * gap
+    if tally.n_values:
+        first, second = first / tally.present, second / tally.present
     center[0], second = origin + first, second - first * first
     if tally.n_values == 2 and tally.values[0] == 0 and tally.values[1] == 1:
         second = 1

@@ -113,6 +113,7 @@ cdef class Sample(Packing):
     cdef Inputs inputs
     cdef const int32_t[:, ::1] order
     cdef Tally tally
+    cdef int32_t* sorted_rows  # the drawn ones, by one column
     cdef int32_t* slots  # per table row: 1 + the packed row that holds its copies, while packing
 
     cdef readonly Py_ssize_t n_inputs, n_knots, n_classes
@@ -135,6 +136,7 @@ cdef class Sample(Packing):
     cdef int32_t* rows
     cdef double* drawn_weights
     cdef float* cells
+    cdef vec* spare_tile
     cdef double* class_weights  # the sum of `weights` in each class
     cdef double lightest  # the least positive entry of `weights`
 
@@ -177,6 +179,7 @@ cdef class Sample(Packing):
         self.make_room(n, 1, n_classes)
         if n * self.n_cells <= MOST_KEPT_CELLS:
             self.cells = <float*>self.arena.take(n * self.n_cells, sizeof(float))
+            self.spare_tile = self.arena.vectors(self.n_cells * TILE)
         self.class_weights = self.arena.doubles(n_classes)
 
     cdef int take_inputs(self, Inputs inputs, const int32_t[:, ::1] order) except -1:
@@ -189,6 +192,7 @@ cdef class Sample(Packing):
         self.inputs, self.order = inputs, order
         self.n_inputs, self.n_knots, self.n_cells = inputs.n_inputs, inputs.n_knots, inputs.n_dense + inputs.n_lookups
         self.tally = Tally(0, self.arena.doubles(n), self.arena.doubles(n), self.arena.doubles(n), 0, 0)
+        self.sorted_rows = self.arena.integers(n)
         return 0
 
     def load(
@@ -328,47 +332,58 @@ cdef class Sample(Packing):
         """The table was sorted once, so no resample needs to be."""
         cdef const int32_t* order = &self.order[c, 0]
         cdef Tally tally = self.tally
-        cdef Py_ssize_t i, r, last = -1
-        cdef double value
-        tally.present = tally.missing = 0
+        cdef const double* column = &self.table[0, c]
+        cdef const double* drawn_weights = self.drawn_weights
+        cdef const int32_t* slots = self.slots
+        cdef const int32_t* draws = self.draws
+        cdef int32_t* drawn = self.sorted_rows
+        cdef Py_ssize_t step = self.table.shape[1], n_drawn = 0, last = -1, i, r
+        cdef double value, previous = NAN, weight = 0, count = 0, is_repeat
+        # With no branches here: neither which rows were drawn nor which values repeat can be predicted.
         for i in range(self.table.shape[0]):
-            r = self.slots[order[i]] - 1
-            if r < 0:
-                continue
-            value = self.table[order[i], c]
+            drawn[n_drawn] = order[i]
+            n_drawn += slots[order[i]] > 0
+        tally.present = tally.missing = 0
+        for i in range(n_drawn):
+            value, r = column[drawn[i] * step], slots[drawn[i]] - 1
             if value != value:
-                tally.missing += self.drawn_weights[r]
+                tally.missing += drawn_weights[r]
                 continue
-            if last < 0 or value != tally.values[last]:
-                last += 1
-                tally.values[last], tally.weights[last], tally.draws[last] = value, 0, 0
-            tally.weights[last] += self.drawn_weights[r]
-            tally.draws[last] += self.draws[r]
-            tally.present += self.drawn_weights[r]
+            last, is_repeat, previous = last + (value != previous), value == previous, value
+            weight, count = is_repeat * weight + drawn_weights[r], is_repeat * count + draws[r]
+            tally.values[last], tally.weights[last], tally.draws[last] = value, weight, count
+            tally.present += drawn_weights[r]
         tally.n_values = last + 1
         self.tally = tally
 
-    cdef int pack_tiles(self) except -1 nogil:
+    cdef int pack_tile(self, Py_ssize_t tile, vec* out) except -1 nogil:
         cdef const double* table = &self.table[0, 0]
-        cdef Py_ssize_t tile, start
-        cdef vec* out
+        cdef Py_ssize_t start = tile * TILE_ROWS
+        if self.inputs is None:
+            pack_tile(table, self.n_inputs, self.rows + start, self.n_rows - start, self.center, self.scale, out)
+        else:
+            pack_tile_of(
+                self.inputs, table, self.rows + start, self.n_rows - start, self.center, self.scale, self.knots, out
+            )
+        return poll(&self.stop[0])
+
+    cdef int pack_tiles(self) except -1 nogil:
+        cdef Py_ssize_t tile
         for tile in range(self.n_tiles()):
-            poll(&self.stop[0])
-            start, out = tile * TILE_ROWS, self.tile_inputs(tile)
-            if self.inputs is None:
-                pack_tile(table, self.n_inputs, self.rows + start, self.n_rows - start, self.center, self.scale, out)
-            else:
-                pack_tile_of(
-                    self.inputs, table, self.rows + start, self.n_rows - start, self.center, self.scale, self.knots, out
-                )
+            self.pack_tile(tile, self.tile_inputs(tile))
         self.has_tiles = True
         return 0
 
     cdef int pack_cells(self) except -1 nogil:
-        cdef Py_ssize_t r
-        for r in range(self.n_rows):
-            poll(&self.stop[0])
-            self.read_row(r, self.cells + r * self.n_cells)
+        """By way of a tile, as packing is quicker a column at a time."""
+        cdef Py_ssize_t tile, start
+        for tile in range(self.n_tiles()):
+            start = tile * TILE_ROWS
+            self.pack_tile(tile, self.spare_tile)
+            transpose(
+                <float*>self.spare_tile, TILE_ROWS, self.n_cells, min(self.n_rows - start, <Py_ssize_t>TILE_ROWS),
+                self.cells + start * self.n_cells, self.n_cells,
+            )
         self.has_cells = True
         return 0
 
