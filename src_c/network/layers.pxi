@@ -111,20 +111,21 @@ cdef inline unrolled accumulate_block(
     cdef vec delta
     cdef Py_ssize_t u, i, v
     for u in range(n_units):
-        bias_sums[u] = biases[u * unit_step] if with_biases else splat(0)
+        bias_sums[u] = splat(0)
         for i in range(n_inputs):
-            sums[u][i] = gradient[u * unit_step + i]
+            sums[u][i] = splat(0)
     for v in range(n_vectors):
         for u in range(n_units):
             delta = in_register(deltas[u * TILE + v])
             bias_sums[u] = bias_sums[u] + delta
             for i in range(n_inputs):
                 sums[u][i] = sums[u][i] + delta * inputs[i * TILE + v]
+    # The gradient is read last, so that no product waits for it to reach the first-level cache.
     for u in range(n_units):
         for i in range(n_inputs):
-            gradient[u * unit_step + i] = sums[u][i]
+            gradient[u * unit_step + i] = gradient[u * unit_step + i] + sums[u][i]
         if with_biases:
-            biases[u * unit_step] = bias_sums[u]
+            biases[u * unit_step] = biases[u * unit_step] + bias_sums[u]
 
 
 cdef inline unrolled accumulate_units(

@@ -235,17 +235,20 @@ cdef class Problem:
         cdef Py_ssize_t i
         for i in range(self.network.n_weights * self.n_lanes):
             self.sums[i] += summed[i]
-        clear(self.partials, self.network.n_weights)
+        clear(self.partials, self.n_vectors)
         self.has_sums = True
 
     cdef inline vec* summed_partials(self) noexcept nogil:
-        """Lay them out as the weights are, in place. The caller clears them."""
+        """Lay them out as the weights are, in place, with zeros after them. The caller clears them."""
         cdef vec* partials = self.partials
+        cdef vec sums
         cdef Py_ssize_t v
         if self.network.lookups is not None:
             self.network.lookups.add_gradient(partials)
         for v in range(self.n_vectors if self.n_lanes == 1 else 0):
-            partials[v] = lane_sums(partials + v * LANES)
+            sums = lane_sums(partials + v * LANES)
+            clear(partials + v * LANES, LANES)
+            partials[v] = sums
         return partials
 
     cdef void finish_gradient(self, const vec* weights, vec* gradient) noexcept nogil:
@@ -267,8 +270,7 @@ cdef class Problem:
         for i in range(self.n_vectors):
             shrunk = penalised[i] * weights[i]
             squares = squares + shrunk * shrunk
-            gradient[i] = mask[i] * (summed[i] + rates * shrunk)
-        clear(summed, self.network.n_weights)
+            gradient[i], summed[i] = mask[i] * (summed[i] + rates * shrunk), splat(0)
         for i in range(self.n_vectors if self.signs else 0):
             pressure = where(vec_abs(weights[i]), splat(0), self.signs[i] * gradient[i])
             gradient[i] = where(pressure, splat(0), gradient[i])
