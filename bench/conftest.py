@@ -125,7 +125,7 @@ def pytest_terminal_summary(terminalreporter, config):
     ]
     if len(four) == 4:
         write(
-            f"geometric mean of the four shapes against jax: {statistics.geometric_mean(four):.2f}  target 4.5"
+            f"geometric mean of the four shapes against jax: {statistics.geometric_mean(four):.2f}  target 5"
         )
     for line in regressions(config):
         write(line, red=True)

@@ -54,7 +54,7 @@ def test_the_papers_experiment(n_resamples, versus, nnet):
         peers["R nnet"] = lambda: nnet(100)
     errors = {name: round(float(np.mean(run())), 1) for name, run in {"ours": ours, **peers}.items()}
     assert max(errors.values()) < 1.3 * min(errors.values())
-    targets = {"scikit-learn": 550, "R nnet": 80}
+    targets = {"scikit-learn": 550, "R nnet": 110}
     versus(
         ours,
         peers,

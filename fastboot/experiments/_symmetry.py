@@ -88,10 +88,10 @@ class _ErrorCount(Training):
 
     def __call__(self, span: Span, flag: StopFlag) -> Results:
         fitted = self.fit(span, flag)[0]
-        decisions = fitted.rule.decide(fitted.ensemble.outputs(self.dataset.features, stop=flag))
+        decisions = fitted.ensemble.outputs(self.dataset.features, stop=flag)[..., 0] > 0
         return {
-            (0, "errors"): (decisions != self.dataset.targets).sum(axis=1, dtype=np.int32),
-            (0, "distinct"): np.count_nonzero(self._resamples(span).counts, axis=1).astype(np.int32),
+            (0, "errors"): (decisions != self.dataset.targets.astype(bool)).sum(axis=1, dtype=np.int32),
+            (0, "distinct"): (self._resamples(span).counts > 0).sum(axis=1, dtype=np.int32),
             (0, "converged"): fitted.ensemble.status == Status.CONVERGED,
         }
 
