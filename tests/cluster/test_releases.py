@@ -70,6 +70,15 @@ def drop_last_batches(directory):
     return n_fits
 
 
+def arrays_in(paths):
+    """The bytes of each array of floats in these batches."""
+    found = set()
+    for path in paths:
+        with np.load(path) as file:
+            found |= {array.tobytes() for array in file.values() if array.dtype.kind == "f"}
+    return found
+
+
 @each_stored_call
 def test_a_finished_checkpoint_gives_its_result_with_no_training(
     release, name, tmp_path, new_fits, monkeypatch
@@ -127,8 +136,12 @@ def test_a_blend_from_before_the_trees_trains_only_them(tmp_path, new_fits):
     n_resumed = len(new_fits)
     assert contents(directory).items() > before.items()
     new_fits.clear()
-    assert numbers == resume("tune", tmp_path / "fresh", models="auto")[1]
+    fresh = resume("tune", tmp_path / "fresh", models="auto")[1]
     assert 0 < n_resumed < len(new_fits) / 4
+    added = arrays_in(path for path in directory.glob("*.npz") if path.name not in before)
+    assert set() < added <= arrays_in((tmp_path / "fresh").glob("*.npz"))
+    # That release's networks are rounded in another way, which may move a row across a candidate's threshold.
+    assert numbers == pytest.approx(fresh, abs=0.015)
 
 
 def test_when_tunes_default_changes_the_fits_still_asked_for_are_used(tmp_path, new_fits, monkeypatch):
