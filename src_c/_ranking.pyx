@@ -4,4 +4,5 @@ Every 2-D argument is (B, n) or (1, n); a single row serves the whole batch. A w
 """
 
 include "measures/ranking.pxi"
+include "measures/calibration.pxi"
 include "measures/censored.pxi"

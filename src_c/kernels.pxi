@@ -15,6 +15,7 @@ import numpy as np
 include "simd/vector.pxi"
 include "support/memory.pxi"
 include "support/checks.pxi"
+include "support/bisection.pxi"
 
 include "sampling/random.pxi"
 include "sampling/normals.pxi"
@@ -63,6 +64,7 @@ include "trees/trees.pxi"
 include "trees/binning.pxi"
 include "trees/growing.pxi"
 include "trees/boosting.pxi"
+include "trees/block.pxi"
 include "trees/scoring.pxi"
 
 include "support/probes.pxi"

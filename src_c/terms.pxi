@@ -4,13 +4,16 @@
 # Rows never meet, so a row's bits do not depend on the others. `fastboot._backend.terms` has the arrays.
 
 cimport cython
-from libc.stdint cimport int32_t, int64_t, uint8_t
+from libc.stdint cimport int8_t, int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy, memset
 
 include "simd/vector.pxi"
 include "support/memory.pxi"
 include "support/checks.pxi"
+include "support/bisection.pxi"
 include "explanation/network_terms.pxi"
 include "trees/trees.pxi"
+include "trees/block.pxi"
+include "explanation/tree_swaps.pxi"
 include "explanation/tree_terms.pxi"

@@ -1,6 +1,6 @@
 """Estimates and their confidence intervals, for every job.
 
-`level` has the confidence level, and `estimate` the base of every value that is reported with an interval.
+`fastboot._confidence` has their level, and `estimate` the base of every value that is reported with an interval.
 `scoring` and `out_of_fold` turn fits into the predictions that are scored, and `warnings` says when an estimate may
 mislead. The rest is a file for each method:
 
@@ -15,6 +15,7 @@ For                  Variation from                          Interval
 ==================== ======================================= ==================================================
 """
 
+from fastboot._confidence import ALPHA, FEWEST_UNITS, INTERVAL_LABEL, LEVEL_TEXT, Z, t_quantile
 from fastboot._inference.bootstrap import (
     bootstrap_replicates,
     bootstrap_standard_error,
@@ -24,7 +25,14 @@ from fastboot._inference.bootstrap import (
     simultaneous_margins,
 )
 from fastboot._inference.estimate import IntervalEstimate, Uncertainty, grouped, public_fields
-from fastboot._inference.fixed_model import COMPARATOR, MODEL, PairedDifference, Performance, score_sample
+from fastboot._inference.fixed_model import (
+    COMPARATOR,
+    MODEL,
+    PairedDifference,
+    Performance,
+    Unscorable,
+    score_sample,
+)
 from fastboot._inference.jackknife import (
     Jackknifed,
     block_count,
@@ -32,7 +40,6 @@ from fastboot._inference.jackknife import (
     jackknife_interval,
     mean_of_blocks,
 )
-from fastboot._inference.level import ALPHA, FEWEST_UNITS, INTERVAL_LABEL, LEVEL_TEXT, Z, t_quantile
 from fastboot._inference.out_of_fold import BlendHeldOut, HeldOut
 from fastboot._inference.percentile_interval import small_sample_factor
 from fastboot._inference.random_effects import random_effects

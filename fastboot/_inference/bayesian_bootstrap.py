@@ -7,6 +7,7 @@ classes, which is predicted rightly or wrongly by the toss of a coin. For a shar
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,15 +20,18 @@ from fastboot.measures import BuiltinMeasure, CensoredPredictions, CustomMeasure
 _N_REPLICATES, _FEWEST_REPLICATES = 1000, 200
 # Rows x replicates: in all, which only large groups exceed, and in one batch.
 _MOST_CELLS, _CELLS_PER_BATCH, _FEWEST_PER_BATCH = 2 * 10**8, 2**18, 8
-# A long table is subsampled to about so many units.
-_MOST_UNITS, _FEWEST_PER_STRATUM = 4000, 50
-# Each pseudo-row is one of so many choices: for each toss of the two models' coins, some quantiles of the scores.
+# A long table is subsampled to about so many rows, which its subgroups share. Groups have no order that makes a few of
+# them stand as well for the rest, so more are kept.
+_MOST_ROWS, _MOST_OF_SUBGROUPS, _FEWEST_ROWS = 1000, 20_000, 200
+_MOST_GROUPS, _FEWEST_PER_STRATUM = 4000, 50
+# Each pseudo-row is one of some choices: for each toss of the models' coins, so many quantiles of the scores.
 _N_QUANTILES = 8
-_N_CHOICES = 4 * _N_QUANTILES
+# Without classes, each of the two is there in one replicate of so many.
+_ONE_IN = 4
 # Without classes, a pseudo-row has this multiple of the largest error.
 _PSEUDO_ERROR = 1.25
 _LOGISTIC_REGRESSIONS = ("calibration_slope", "calibration_intercept")
-_BINS_PER_DEVIATION = 8
+_BINS_PER_DEVIATION, _MOST_UNBINNED = 8, 100
 
 # A model's index in `ScoredSample.by_model`, and a measure of it.
 ModelMeasure = tuple[int, Measure]
@@ -52,19 +56,26 @@ class Bootstrapped(NamedTuple):
 
 
 def bayesian_bootstrap(
-    sample: ScoredSample, wanted: Sequence[ModelMeasure], estimates: Sequence[float], seed: int
+    sample: ScoredSample,
+    wanted: Sequence[ModelMeasure],
+    estimates: Sequence[float],
+    seed: int,
+    n_subgroups: int = 1,
 ) -> list[Bootstrapped]:
     """Bootstrap each of `wanted`, whose `estimates` are given. All get the same weights, which pairs them.
 
     Other rows make the tail of a relative error, so a measure that has one gets a subsample and pseudo-rows of its own.
+    The `sample` is one of `n_subgroups`.
     """
+    n_rows = int(np.clip(_MOST_OF_SUBGROUPS // n_subgroups, _FEWEST_ROWS, _MOST_ROWS))
+    n_kept = n_rows if sample.groups is None else _MOST_GROUPS
     tails = [min(measure._relative_errors, default=None) for _, measure in wanted]
     results: dict[int, Bootstrapped] = {}
     for tail in dict.fromkeys(tails):
         indices = [index for index, other in enumerate(tails) if other == tail]
         row_losses = wanted[indices[0]][1]._relative_errors[tail].row_losses if tail else None
         of_tail = [wanted[i] for i in indices], [estimates[i] for i in indices]
-        results |= dict(zip(indices, _bootstrap(sample, *of_tail, seed, row_losses), strict=True))
+        results |= dict(zip(indices, _bootstrap(sample, *of_tail, seed, n_kept, row_losses), strict=True))
     return [results[index] for index in range(len(wanted))]
 
 
@@ -73,10 +84,11 @@ def _bootstrap(
     wanted: Sequence[ModelMeasure],
     estimates: Sequence[float],
     seed: int,
+    n_kept: int,
     relative_losses: RelativeLosses,
 ) -> list[Bootstrapped]:
     rng = np.random.default_rng([seed, 0])
-    kept, stands_for = _subsample(sample, rng, relative_losses)
+    kept, stands_for = _subsample(sample, n_kept, rng, relative_losses)
     if sample.outcome.is_categorical:
         by_model, pseudo_weights = _with_pseudo_classes(kept, rng)
     elif sample.outcome.link != "identity":
@@ -123,26 +135,29 @@ def _row_sizes(sample: ScoredSample, relative_losses: RelativeLosses) -> list[Do
 
 
 def _subsample(
-    sample: ScoredSample, rng: np.random.Generator, relative_losses: RelativeLosses
+    sample: ScoredSample, n_kept: int, rng: np.random.Generator, relative_losses: RelativeLosses
 ) -> tuple[ScoredSample, Doubles]:
     """Some units, and (n_units,) how many each stands for, as in the bag of little bootstraps.
 
-    A unit is the likelier to stay, the rarer its class and decisions are and the larger its weight or loss.
+    A unit is the likelier to stay, the rarer its class and decisions are and the larger its weight or loss. The
+    draw is systematic, in order of the model's errors, so that those which stay are spread as all are.
     """
-    if sample.n_units <= _MOST_UNITS:
+    if sample.n_units <= n_kept:
         return sample, np.ones(sample.n_units)
     strata = sample.strata.astype(np.intp)
     if sample.outcome.decision:
         for model in sample.by_model:
             strata = 2 * strata + (model.decisions[0] == model.y)
     counts = np.bincount(strata)
-    quota = max(_MOST_UNITS / np.count_nonzero(counts), _FEWEST_PER_STRATUM)
+    quota = max(n_kept / np.count_nonzero(counts), _FEWEST_PER_STRATUM)
     shares = 1 / counts[strata]
     for sizes in _row_sizes(sample, relative_losses):
         totals = np.bincount(strata, sizes)
         shares = np.maximum(shares, sizes / np.where(totals > 0, totals, 1)[strata])
     chances = np.minimum(np.bincount(sample.units, quota * shares), 1)
-    kept = rng.random(len(chances)) < chances
+    order = np.lexsort((sample.errors, strata)) if sample.groups is None else rng.permutation(len(chances))
+    kept = np.empty(len(chances), bool)
+    kept[order] = np.diff(np.floor(np.cumsum(chances[order]) + rng.random()), prepend=0) > 0
     return sample.take(np.flatnonzero(kept[sample.units])), 1 / chances[kept]
 
 
@@ -156,8 +171,12 @@ def _rows_at_quantiles(rows: Indices, values: Doubles, weights: Doubles) -> Indi
 def _with_pseudo_classes(sample: ScoredSample, rng: np.random.Generator) -> tuple[list[Predictions], Doubles]:
     """Each model's predictions, followed by the choices for two pseudo-rows; and those choices' weights."""
     first, n_classes = sample.predictions, sample.predictions.n_classes
-    tosses = np.tile(np.repeat(np.arange(4), _N_QUANTILES), 2)
-    labels = np.repeat([0, 1], _N_CHOICES) if n_classes == 2 else rng.integers(n_classes, size=len(tosses))
+    # Of many classes, the choices are a random few, which a second coin doubles.
+    n_tosses = 2 if n_classes == 2 and len(sample.by_model) == 1 else 4
+    tosses = np.tile(np.repeat(np.arange(n_tosses), _N_QUANTILES), 2)
+    labels = (
+        np.arange(2).repeat(len(tosses) // 2) if n_classes == 2 else rng.integers(n_classes, size=len(tosses))
+    )
     wrong_labels = (labels + rng.integers(1, n_classes, len(labels))) % n_classes
     # Each model has its own coin, as rows on which they disagree may be missing from the sample too.
     decided = [np.where(tosses & bit, wrong_labels, labels) for bit in (1, 2)]
@@ -192,12 +211,12 @@ def _with_pseudo_errors(
     y, both = sample.predictions.y, (sample.by_model[0], sample.by_model[-1])
     errors = [relative_losses(model) if relative_losses else np.abs(model.scores - y) for model in both]
     worst = [np.argmax(of_model[0]) for of_model in errors]
-    donors = np.repeat(worst, _N_CHOICES)
-    scores = np.repeat([model.scores[0, row] for model, row in zip(both, worst, strict=True)], _N_CHOICES)
+    donors = np.repeat(worst, _ONE_IN)
+    scores = np.repeat([model.scores[0, row] for model, row in zip(both, worst, strict=True)], _ONE_IN)
     rows = np.append(np.arange(len(y)), donors)
     targets = np.append(y, y[donors] if relative_losses else scores + _PSEUDO_ERROR * (y[donors] - scores))
     by_model = [model._take(rows, targets) for model in sample.by_model]
-    return by_model, sample.weights[donors] * (np.arange(len(donors)) % 4 == 0)
+    return by_model, sample.weights[donors] * (np.arange(len(donors)) % _ONE_IN == 0)
 
 
 def _with_worst_rows(
@@ -213,56 +232,63 @@ def _with_worst_rows(
         else:
             losses = BuiltinMeasure("deviance").row_losses(model)[0]
         worst.append(np.argmax(losses))
-    donors = np.repeat(worst, _N_CHOICES)
+    donors = np.repeat(worst, _ONE_IN)
     by_model = [model._take(np.append(np.arange(len(sample.weights)), donors)) for model in sample.by_model]
-    return by_model, sample.weights[donors] * (np.arange(len(donors)) % 4 == 0)
+    return by_model, sample.weights[donors] * (np.arange(len(donors)) % _ONE_IN == 0)
 
 
 def _weight_batches(
     sample: ScoredSample, stands_for: Doubles, pseudo_weights: Doubles, seed: int, as_counts: bool
 ) -> Iterator[Doubles]:
     """Weights of the rows and the pseudo-rows: as observed, at the replicates' mean, and then in each replicate."""
-    rng = np.random.default_rng([seed, 1])
+    rng, n_choices = np.random.default_rng([seed, 1]), len(pseudo_weights) // 2
     if as_counts:
         stands_for, pseudo_weights = np.round(stands_for), np.round(pseudo_weights)
     observed = stands_for[sample.units] * sample.weights
     as_observed = mean = np.append(observed, 0 * pseudo_weights)
     if not as_counts:
-        mean = np.append(observed, pseudo_weights / _N_CHOICES)
+        mean = np.append(observed, pseudo_weights / n_choices)
         mean *= observed.sum() / mean.sum()
-    yield np.array([as_observed, mean])
     n_replicates = int(np.clip(_MOST_CELLS // len(mean), _FEWEST_REPLICATES, _N_REPLICATES))
     step = max(_CELLS_PER_BATCH // len(mean), _FEWEST_PER_BATCH)
-    for n in np.diff([*range(0, n_replicates, step), n_replicates]):
+    for first in range(0, n_replicates, step):
+        n, leading = min(step, n_replicates - first), [as_observed, mean] if first == 0 else []
         counts: NDArray[np.number]
         if as_counts:
             counts = rng.multinomial(int(stands_for.sum()), stands_for / stands_for.sum(), n)
             pseudo_counts = np.ones((n, 2))
         else:
-            counts = rng.standard_gamma(stands_for, (n, len(stands_for)))
+            # NumPy is quicker with one shape than with one for each cell.
+            counts = rng.standard_gamma(
+                stands_for if np.ptp(stands_for) else stands_for[0], (n, len(stands_for))
+            )
             pseudo_counts = rng.standard_exponential((n, 2))
         if sample.groups is not None:
             counts = counts[:, sample.groups]
         weights = np.zeros((n, len(mean)))
-        weights[:, : len(observed)] = counts * sample.weights
-        chosen = rng.integers(_N_CHOICES, size=(n, 2)) + np.array([0, _N_CHOICES])
+        np.multiply(counts, sample.weights, out=weights[:, : len(observed)])
+        chosen = rng.integers(n_choices, size=(n, 2)) + np.array([0, n_choices])
         weights[np.arange(n)[:, None], len(observed) + chosen] = pseudo_counts * pseudo_weights[chosen]
-        # A user's measure may be a total, which must not vary with the number of rows.
-        yield weights if as_counts else weights * (observed.sum() / weights.sum(axis=1, keepdims=True))
+        if not as_counts:
+            # A user's measure may be a total, which must not vary with the number of rows.
+            weights *= observed.sum() / weights.sum(axis=1, keepdims=True)
+        yield np.vstack([*leading, weights]) if leading else weights
 
 
 def _values(by_model: Sequence[Predictions], wanted: Sequence[ModelMeasure], weights: Doubles) -> Doubles:
     """(n_wanted, len(weights))."""
     weighted = [model.replace(weights=weights) for model in by_model]
+    binned = cache(lambda model: _binned(weighted[model], weights))
     values = []
     for model, measure in wanted:
         is_regression = isinstance(measure, BuiltinMeasure) and measure.kind in _LOGISTIC_REGRESSIONS
         is_binned = (
             is_regression
             and weighted[model].n_classes == 2
+            and len(weighted[model].y) > _MOST_UNBINNED
             and not isinstance(weighted[model], CensoredPredictions)
         )
-        values.append(measure(_binned(weighted[model], weights) if is_binned else weighted[model]))
+        values.append(measure(binned(model) if is_binned else weighted[model]))
     return np.array(values)
 
 

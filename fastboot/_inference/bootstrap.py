@@ -10,7 +10,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._codes import StopFlag
-from fastboot._inference.level import LEVEL, TAILS
+from fastboot._confidence import LEVEL, TAILS
 from fastboot._parallel import Execution, batch_limit, batches
 from fastboot._text import Interval
 from fastboot.resampling import Plan

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Iterable
 from typing import Any, ClassVar, NamedTuple
 
-from fastboot._inference.level import INTERVAL_LABEL, LEVEL
+from fastboot._confidence import INTERVAL_LABEL, LEVEL
 from fastboot._text import Interval, span
 
 

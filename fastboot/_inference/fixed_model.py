@@ -82,15 +82,22 @@ def _why_undefined(measure: Measure, sample: ScoredSample, model: int) -> str:
 
 
 def score_sample(
-    sample: ScoredSample, measures: Mapping[str, Measure], seed: int, unscorable: Unscorable | None = None
+    sample: ScoredSample,
+    measures: Mapping[str, Measure],
+    seed: int,
+    unscorable: Unscorable | None = None,
+    n_subgroups: int = 1,
 ) -> Performance:
+    """The `sample` is one of `n_subgroups` that are scored, which share the rows that replicates keep."""
     estimates, unscorable = {}, unscorable or {}
     for model, predictions in enumerate(sample.by_model):
         for name, measure in measures.items():
             if (model, name) not in unscorable and math.isfinite(value := float(measure(predictions)[0])):
                 estimates[model, name] = value
     wanted = [(model, measures[name]) for model, name in estimates]
-    replicates = bayesian_bootstrap(sample, wanted, [*estimates.values()], seed) if wanted else []
+    replicates = (
+        bayesian_bootstrap(sample, wanted, [*estimates.values()], seed, n_subgroups) if wanted else []
+    )
     bootstrapped = dict(zip(estimates, replicates, strict=True))
 
     def score(model: int, name: str) -> Score:

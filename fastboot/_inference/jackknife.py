@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from fastboot._arrays import Doubles, Flags
-from fastboot._inference.level import t_quantile
+from fastboot._confidence import t_quantile
 from fastboot._text import Interval
 
 _MOST_BLOCKS = 10

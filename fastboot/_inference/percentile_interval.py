@@ -7,9 +7,9 @@ import math
 
 import numpy as np
 
+from fastboot._confidence import FEWEST_UNITS, TAILS, Z, t_quantile
 from fastboot._inference.bayesian_bootstrap import Bootstrapped
 from fastboot._inference.estimate import Uncertainty
-from fastboot._inference.level import FEWEST_UNITS, TAILS, Z, t_quantile
 from fastboot._inference.sample import ScoredSample
 from fastboot._text import Interval
 from fastboot.measures import Measure
@@ -17,6 +17,7 @@ from fastboot.measures import Measure
 _MOST_UNDEFINED, _FEWEST_IN_TAIL = 0.2, 10
 # The replicates' mean is winsorised by this share at each end.
 _WINSORISED = 0.005
+_LEVELS = np.array([_WINSORISED, *TAILS, 1 - _WINSORISED])
 # KS is a maximum, which noise lifts by about this x its standard error x events^(-1/6): the rate of Kim & Pollard
 # (1990), with a factor from simulation. The bootstrap is known to show only part of such a bias.
 _KS_BIAS = 1.2
@@ -44,8 +45,10 @@ def percentile_interval(
     deviations = score.deviations[np.isfinite(score.deviations)]
     if sample.n_units < FEWEST_UNITS or len(deviations) < (1 - _MOST_UNDEFINED) * len(score.deviations):
         return Uncertainty(reason="there are too few rows or groups to show how it varies")
-    floor, low, high, ceiling = np.quantile(deviations, [_WINSORISED, *TAILS, 1 - _WINSORISED])
-    centre = np.clip(deviations, floor, ceiling).mean()
+    # As `np.quantile`, which takes five times as long. There is an interval for each measure of each subgroup.
+    ranks = np.arange(len(deviations))
+    floor, low, high, ceiling = np.interp(_LEVELS * ranks[-1], ranks, np.sort(deviations)).tolist()
+    centre = float(deviations.clip(floor, ceiling).sum()) / len(deviations)
     if not paired and high - low <= 1e-12 * abs(score.estimate):
         return Uncertainty(reason="it is the same whichever of these rows are drawn")
     # Except in a share, the rarest class's few rows are all that shows the spread.
@@ -64,8 +67,11 @@ def percentile_interval(
     else:
         # The replicates are biased about the estimate as it is about the truth, so they hold that bias twice.
         bias *= 2
-    ends = np.clip(score.estimate + centre - bias + widening * (np.array([low, high]) - centre), least, most)
-    return Uncertainty((min(float(ends[0]), score.estimate), max(float(ends[1]), score.estimate)))
+    low, high = (
+        float(min(max(score.estimate + centre - bias + widening * (end - centre), least), most))
+        for end in (low, high)
+    )
+    return Uncertainty((min(low, score.estimate), max(high, score.estimate)))
 
 
 def p_value_from_interval(estimate: float, interval: Interval) -> float:

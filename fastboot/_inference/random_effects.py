@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles
-from fastboot._inference.level import TAILS, t_quantile
+from fastboot._confidence import TAILS, t_quantile
 from fastboot._text import Interval
 
 _GRID_SIZE = 400

@@ -13,9 +13,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._confidence import t_quantile
 from fastboot._inference.estimate import Uncertainty
 from fastboot._inference.jackknife import Jackknifed, defined_mean
-from fastboot._inference.level import t_quantile
 from fastboot._inference.score_interval import wilson
 from fastboot._text import Interval
 

@@ -35,13 +35,19 @@ class ScoredSample:
     def units(self) -> Integers:
         return np.arange(len(self.weights)) if self.groups is None else self.groups
 
-    @property
+    @cached_property
     def n_units(self) -> int:
         return int(self.units.max()) + 1
 
     def take(self, rows: Indices) -> ScoredSample:
         groups = None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
         return ScoredSample(tuple(model._take(rows) for model in self.by_model), groups, self.outcome)
+
+    @property
+    def errors(self) -> Doubles:
+        """Each row's prediction less its target or, with classes, the score of its own class less 1."""
+        scores, y = self.predictions.scores[0], self.predictions.y
+        return scores[np.arange(len(y)), y] - 1 if self.outcome.decision else scores - y
 
     @cached_property
     def effective_units(self) -> float:
@@ -70,8 +76,7 @@ class ScoredSample:
         typical = _ratio_or(self.weights.mean(), self._squares(self.weights, None), self._totals)
         if self.groups is None:
             return typical
-        scores, y = self.predictions.scores[0], self.predictions.y
-        values = scores[np.arange(len(y)), y] if self.outcome.decision else np.abs(scores - y)
+        values = np.abs(self.errors)
         means = _ratio_or(0, np.bincount(self.strata, self.weights * values, len(typical)), self._totals)
         residuals = self.weights * (values - means[self.strata])
         design_effects = _ratio_or(1, self._squares(residuals, self.groups), self._squares(residuals, None))

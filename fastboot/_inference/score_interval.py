@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 
 from fastboot._arrays import Doubles
+from fastboot._confidence import FEWEST_UNITS, t_quantile
 from fastboot._data import Rows
-from fastboot._inference.level import FEWEST_UNITS, t_quantile
 from fastboot._text import Interval
 from fastboot.measures import Measure, Predictions
 from fastboot.resampling import unit_numbers, units_of_classes

@@ -10,9 +10,9 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._checks import listing
+from fastboot._confidence import INTERVAL_LABEL
 from fastboot._display import Cells, Passage, Shown
 from fastboot._inference.estimate import IntervalEstimate, grouped
-from fastboot._inference.level import INTERVAL_LABEL
 from fastboot._outcomes import Outcome
 from fastboot._text import Interval, number, span
 from fastboot.measures import Measure, MeasureLike, Predictions, get_measure

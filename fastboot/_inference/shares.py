@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastboot._arrays import Doubles, Flags, Indices, Integers
-from fastboot._inference.level import Z, t_quantile
+from fastboot._confidence import Z, t_quantile
 from fastboot._inference.sample import ScoredSample
 from fastboot._inference.score_interval import wilson
 from fastboot._text import Interval

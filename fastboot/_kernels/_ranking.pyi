@@ -17,6 +17,12 @@ def confusion_tables(
     y: NDArray[np.int32], decisions: NDArray[np.int32], weights: NDArray[np.float64], n_classes: int
 ) -> NDArray[np.float64]: ...
 def weighted_means(values: NDArray[np.float64], weights: NDArray[np.float64]) -> NDArray[np.float64]: ...
+def calibration_lines(
+    logits: NDArray[np.float64],
+    is_positive: NDArray[np.uint8],
+    weights: NDArray[np.float64],
+    fits_slope: bool,
+) -> NDArray[np.float64]: ...
 
 class CensoredRows:
     def __init__(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, Indices
+from fastboot._confidence import Z
 from fastboot._data import Features, Overlap
 from fastboot._outcomes import Outcome
 from fastboot._text import Serious, counted
@@ -24,8 +25,6 @@ _FEWEST_NEW, _LEAST_SHARE_OF_NEW = 30, 0.4
 _MOST_EXPLAINED = 0.5
 # The heuristic shrinkage factor from which a clinical model is by custom not called overfitted.
 _LEAST_SHRINKAGE = 0.9
-# In standard errors: half the width of a 95% interval.
-_WITHIN_INTERVAL = 1.96
 
 
 class Consequences(NamedTuple):
@@ -99,7 +98,7 @@ def unseen_rows(
     n_parameters = sum(share * fitted.ensemble.n_parameters for _, share, fitted in model._blend.members)
     n_errors = overlap.share * _optimism(explained, n_parameters, digest.effective_rows) * np.sqrt(len(rows))
     is_overfitted = n_parameters > (1 - _LEAST_SHRINKAGE) * explained * digest.effective_rows
-    if n_errors < (1 if is_overfitted else _WITHIN_INTERVAL):
+    if n_errors < (1 if is_overfitted else Z):
         result = (
             f"so {says.kept}, since so simple a model's score is only "
             f"slightly optimistic, by up to about {max(n_errors, 0.1):.1f} standard errors"

@@ -132,9 +132,10 @@ class Hazards:
     def incidence(self, probabilities: Doubles, times: Doubles, cause: int = 1) -> Doubles:
         """(..., n_times) the cumulative incidence of one cause."""
         (periods, shares), (by_cause, _, totals) = self.places(times), self._parts(probabilities)
-        own, hazards = by_cause[cause - 1], totals[periods]
+        own = by_cause[cause - 1]
         earlier = np.vstack([0 * own[0], own[:-1].cumsum(axis=0)])
-        curves = earlier[periods] + own[periods] * (np.expm1(-hazards * shares[:, None]) / np.expm1(-hazards))
+        passed = np.expm1(totals[periods] * -shares[:, None]) / np.expm1(-totals)[periods]
+        curves = earlier[periods] + own[periods] * passed
         return np.ascontiguousarray(np.minimum(curves, 1).T).reshape(*probabilities.shape[:-1], -1)
 
     def likelihoods(self, probabilities: Doubles, times: Doubles, events: Integers) -> Doubles:

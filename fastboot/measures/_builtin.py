@@ -179,7 +179,8 @@ DEFINITIONS = {
         _censored.integrated_brier,
         _censored.integrated_brier_chance,
     ),
-    "ks": _Definition(Traits("higher", (0, 1), _RANKING), _scores.ks, partial(_scores.level, 0.0)),
+    # Kolmogorov-Smirnov: the widest gap between the distributions of a class's scores and of the rest's.
+    "ks": _of_ranking("ks", partial(_scores.level, 0.0)),
     "partial_auc": _of_ranking("partial_auc", partial(_scores.level, 0.5), max_fpr=0.1),
     "average_precision": _of_ranking("average_precision", _scores.prevalence),
     "break_even": _of_ranking("break_even", _scores.prevalence),

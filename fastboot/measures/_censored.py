@@ -21,6 +21,7 @@ from fastboot.measures._predictions import Predictions
 
 # The integrated Brier score is the trapezoid rule's, on so many equal steps to the horizon.
 _N_STEPS = 40
+_ROWS_IN_CACHE = 1024
 
 
 class CensoredPredictions(Predictions):
@@ -136,13 +137,18 @@ def _over_time(values: Doubles) -> Doubles:
 def _brier_terms(given: CensoredPredictions, network: int) -> tuple[Doubles, list[tuple[Indices, Doubles]]]:
     """Each row's squared error over the times after its end; and for each stratum, its rows' at each earlier time."""
     _, order, cuts = given._in_order()
-    risks, has_ended = (
-        given.outcome.risks(given._curves[network], given._grid),
-        np.argsort(order)[:, None] < cuts,
-    )
-    squares, strata = np.square(risks - has_ended * given.y[:, None]), given._censored["stratum"]
+    curves, ranks, grid = given._curves[network], np.argsort(order), given._grid
+    ended, followed = np.empty(len(curves)), np.empty((len(curves), len(grid)))
+    for start in range(0, len(curves), _ROWS_IN_CACHE):
+        rows = slice(start, start + _ROWS_IN_CACHE)
+        # The null model has one curve for all rows.
+        risks = given.outcome.risks(curves[rows] if curves.strides[0] else curves[:1], grid)
+        has_ended = ranks[rows, None] < cuts
+        squares = np.square(risks - has_ended * given.y[rows, None])
+        ended[rows], followed[rows] = _over_time(squares * has_ended), squares * ~has_ended
+    strata = given._censored["stratum"]
     members = [np.flatnonzero(strata == stratum) for stratum in range(strata.max() + 1)]
-    return _over_time(squares * has_ended), [(rows, (squares * ~has_ended)[rows]) for rows in members]
+    return ended, [(rows, followed[rows]) for rows in members]
 
 
 def integrated_brier(predictions: Predictions) -> Doubles:

@@ -331,7 +331,8 @@ class Measure(ABC):
 
     @property
     def _judged_tasks(self) -> frozenset[str]:
-        return frozenset(task for task, kind in OUTCOMES.items() if kind.measured_as & self.tasks)
+        tasks = self.tasks
+        return frozenset(task for task, kind in OUTCOMES.items() if kind.measured_as & tasks)
 
     @property
     def _reads_costs(self) -> bool:

@@ -338,6 +338,11 @@ class Predictions:
         """What depends on neither the weights nor the decisions, and so is kept by `_sharing`."""
         return {}
 
+    @cached_property
+    def _ranked(self) -> dict[tuple[str, float], Doubles]:
+        """The measures of ranking so far, by name and share, as Gini's index is made of the AUC."""
+        return {}
+
     def _sharing(self, **changes: Any) -> Self:
         """`replace`, for a subclass with fields of its own. The targets and scores stay."""
         copy, derived = object.__new__(type(self)), vars(type(self)).keys() | vars(Predictions).keys()

@@ -123,9 +123,8 @@ class Rule(Stacked):
 
     def scores(self, outputs: Array) -> Doubles:
         """Predictions (n, n_rows, ...), corrected for any class mix."""
-        return self.outcome.predictions(
-            outputs + self.offsets[:, None] if self.outcome.is_categorical else outputs
-        )
+        is_corrected = self.outcome.is_categorical and np.count_nonzero(self.offsets)
+        return self.outcome.predictions(outputs + self.offsets[:, None] if is_corrected else outputs)
 
     def margins(self, logits: Array, row_costs: Doubles | None = None) -> Doubles:
         """Shaped as the `logits`. A single one is above 0 for class 1; of several, the largest is decided.

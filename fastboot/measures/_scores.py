@@ -7,13 +7,11 @@ import numpy as np
 
 from fastboot._arrays import Doubles
 from fastboot._primitives import ranking
-from fastboot.measures._arrays import ratio, some
+from fastboot.measures._arrays import ratio
 from fastboot.measures._predictions import Predictions
 
 # One row with a probability of 0 would otherwise make the cross-entropy of all rows infinite.
 SMALLEST_PROBABILITY = float(np.finfo(np.float64).eps)
-_CUTS_PER_BATCH = 2**19
-_FEWEST_PER_SORT = 4
 
 
 def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Doubles:
@@ -23,29 +21,13 @@ def ranked(name: str, predictions: Predictions, share: float = 1.0) -> Doubles:
         is_positive, scores = (predictions.y == number).view(np.uint8), predictions._ranking_of(number)
         return ranking.rank_summary(name, share, scores, is_positive, predictions._weights)
 
-    return predictions._macro_average(of_class)
+    if (name, share) not in predictions._ranked:
+        predictions._ranked[name, share] = predictions._macro_average(of_class)
+    return predictions._ranked[name, share]
 
 
 def gini(predictions: Predictions) -> Doubles:
     return 2 * ranked("auc", predictions) - 1
-
-
-def ks(predictions: Predictions) -> Doubles:
-    """Kolmogorov-Smirnov: the widest gap between the distributions of a class's scores and of the rest's."""
-    values = np.zeros(predictions.n_networks)
-    size = max(_FEWEST_PER_SORT, _CUTS_PER_BATCH // len(predictions.y))
-    for number in predictions._judged_classes:
-        is_positive, scores = (predictions.y == number).view(np.uint8), predictions._ranking_of(number)
-        for start in range(0, len(values), size):
-            batch = slice(start, start + size)
-            true_positives, false_positives, *_ = ranking.cumulative_weights(
-                some(scores, batch), is_positive, some(predictions._weights, batch)
-            )
-            values[batch] += np.abs(
-                ratio(true_positives, true_positives[:, -1:])
-                - ratio(false_positives, false_positives[:, -1:])
-            ).max(axis=1)
-    return values / len(predictions._judged_classes)
 
 
 def level(value: float, predictions: Predictions, *parameters: float) -> Doubles:

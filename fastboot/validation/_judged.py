@@ -10,12 +10,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, row_weights, without_unit
-from fastboot._data import Coding, Columns, Features, NamedColumns, read_dataset
-from fastboot._model import Model, read_features, read_labelled
+from fastboot._data import (
+    Coding,
+    Columns,
+    Features,
+    NamedColumns,
+    Rows,
+    read_dataset,
+    related_new_rows,
+    with_censoring_strata,
+)
+from fastboot._model import Model, read_features, read_groups, read_labelled
 from fastboot._outcomes import Costs, Horizon, Survival, read_targets, require_follow_up
 from fastboot._quiet import ignoring
 from fastboot.exceptions import DataWarning, InputError
-from fastboot.measures import Rule
+from fastboot.measures import Predictions, Rule
+from fastboot.validation._comparator import Comparator, array_as_comparator
 
 
 class Judged(NamedTuple):
@@ -77,3 +87,37 @@ def judged_predictions(columns: Columns, named: NamedColumns, about: AboutY) -> 
     return Judged(
         None, None, Rule.of("auto", outcome, True), features, targets, weights, cautions, has_columns
     )
+
+
+def with_related_rows(
+    judged: Judged, columns: Columns, groups: Any, copies: str
+) -> tuple[Judged, Rows, list[str]]:
+    """With strata of censoring, and no weight on oversampled rows. Also the rows with their groups, and warnings."""
+    outcome, targets, warnings = judged.rule.outcome, judged.targets, list[str]()
+    if judged.has_columns:
+        targets = with_censoring_strata(outcome, targets, judged.features, judged.weights)
+    given = Rows(outcome, targets, read_groups(judged.model, columns, groups))
+    related, weights = related_new_rows(given, columns, judged.features, judged.weights, copies, warnings)
+    return judged._replace(targets=targets, weights=weights), related, warnings
+
+
+def own_predictions(judged: Judged, given: Any) -> tuple[Comparator, Rule]:
+    """The model's, or else those that were `given`; and the rule that reads them."""
+    rule, outcome = judged.rule, judged.rule.outcome
+    if judged.scores is not None:
+        return Comparator(_predictions(judged, judged.scores)), rule
+    null = outcome.null_prediction(judged.targets, judged.weights)
+    like = _predictions(judged, np.broadcast_to(null, (len(judged.targets), *outcome.prediction_shape)))
+    first = array_as_comparator(given, rule, like, "model")
+    return first, replace(rule, probabilistic=not outcome.decision or "probabilities" in first.gives)
+
+
+def _predictions(judged: Judged, scores: Doubles) -> Predictions:
+    rule = judged.rule
+    predictions = rule.averaged(
+        judged.targets, scores[None], judged.weights, judged.features.costs(rule.outcome)
+    )
+    if rule.outcome.is_categorical and rule.probabilistic:
+        # The probabilities as `predict_proba` gives them, to the last bit, unless only their logits keep their order.
+        return predictions.replace(scores=scores[None])
+    return predictions

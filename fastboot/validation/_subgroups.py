@@ -1,8 +1,8 @@
-"""Dividing the rows by the values of a column."""
+"""Dividing the rows by the values of a column, and scoring each subgroup."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from itertools import pairwise
 from typing import Any
 
@@ -12,8 +12,9 @@ from fastboot._arrays import Doubles, Indices, Integers
 from fastboot._cells import Texts
 from fastboot._checks import listing, plain
 from fastboot._data import DATE, Columns
-from fastboot._inference import Score, Scores
+from fastboot._inference import Score, ScoredSample, Scores, Unscorable, score_sample
 from fastboot.exceptions import InputError, InputTypeError
+from fastboot.measures import Measure
 
 MISSING, RARE = "(missing)", "(rare levels)"
 _MOST_VALUES, _N_BINS, _MOST_SUBGROUPS = 12, 4, 100
@@ -36,6 +37,25 @@ class Subgroup(Scores):
     def __init__(self, scores: Iterable[Score], n_rows: int, classes: dict[Any, int] | None) -> None:
         super().__init__(scores)
         self.n_rows, self.classes = n_rows, classes
+
+
+def score_subgroups(
+    sample: ScoredSample,
+    split: Mapping[Any, Indices],
+    measures: Mapping[str, Measure],
+    seed: int,
+    unscorable: Unscorable,
+) -> dict[Any, Subgroup]:
+    """`split` is what `split_rows` gives."""
+
+    def subgroup(rows: Indices) -> Subgroup:
+        part = sample.take(rows)
+        scores = score_sample(part, measures, seed, unscorable, len(split)).model
+        return Subgroup(
+            scores.values(), len(rows), sample.outcome.rows_by_class(part.predictions._targets) or None
+        )
+
+    return {value: subgroup(rows) for value, rows in split.items()}
 
 
 def column_positions(by: Any, columns: Columns) -> dict[Any, int]:

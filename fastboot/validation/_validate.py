@@ -3,47 +3,20 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Mapping
-from contextlib import suppress
-from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from fastboot._arrays import (
-    Doubles,
-    Indices,
-    VectorLike,
-    VectorOrName,
-    first_field,
-)
+from fastboot._arrays import Doubles, Indices, VectorLike, VectorOrName
 from fastboot._checks import Seed, seed_from
-from fastboot._data import (
-    APART,
-    Columns,
-    Features,
-    NamedColumns,
-    Rows,
-    TableLike,
-    related_new_rows,
-    with_censoring_strata,
-)
-from fastboot._inference import COMPARATOR, MODEL, Score, ScoredSample, score_sample, warn_of_estimates
-from fastboot._model import Fits, Model, not_recalibrated_on, read_features, read_groups, unseen_rows
-from fastboot._outcomes import Costs, Horizon, Outcome, Rate, Survival
+from fastboot._data import APART, Columns, Features, NamedColumns, Rows, TableLike
+from fastboot._inference import ScoredSample, score_sample, warn_of_estimates
+from fastboot._model import Fits, Model, not_recalibrated_on, read_features, unseen_rows
+from fastboot._outcomes import Costs, Horizon, Outcome, Survival
 from fastboot._text import serious_first
-from fastboot.assessment import read_measures
 from fastboot.exceptions import InputError, InputTypeError
-from fastboot.measures import (
-    BuiltinMeasure,
-    CensoredPredictions,
-    Measure,
-    MeasureLike,
-    Predictions,
-    RatePredictions,
-    Rule,
-    get_measure,
-)
+from fastboot.measures import MeasureLike, Predictions
 from fastboot.validation._calibration import describe_calibration
 from fastboot.validation._comparator import (
     Comparator,
@@ -54,13 +27,25 @@ from fastboot.validation._comparator import (
 from fastboot.validation._decision_rates import decision_rates
 from fastboot.validation._drift import Drift, column_drifts, reference_name, score_drift
 from fastboot.validation._findings import drift_warnings, how_drifted, how_good, score_warnings
-from fastboot.validation._judged import AboutY, judged_model, judged_predictions
+from fastboot.validation._judged import (
+    AboutY,
+    Judged,
+    judged_model,
+    judged_predictions,
+    own_predictions,
+    with_related_rows,
+)
+from fastboot.validation._measures import (
+    chosen_measures,
+    expected_score,
+    lacks_costs,
+    undefined_measures,
+    unscorable_measures,
+)
 from fastboot.validation._result import Validation
-from fastboot.validation._subgroups import Subgroup, column_positions, split_rows
+from fastboot.validation._subgroups import column_positions, score_subgroups, split_rows
 
-_NET_BENEFIT = BuiltinMeasure("net_benefit")
 _APPARENT = "These rows recalibrated the model, so they cannot tell whether it is calibrated on new ones."
-_NO_COSTS = "the model's file, of format 1, did not store its costs"
 
 
 def validate(
@@ -233,200 +218,153 @@ def validate(
     >>> checked.drift["income"] < 0.1
     True
     """
-    if not isinstance(model, Model | str) and (
-        isinstance(model, Mapping | Fits) or not hasattr(model, "__len__")
-    ):
-        hint = "; pass its .model" if isinstance(getattr(model, "model", None), Model) else ""
-        raise InputTypeError(
-            f"model must be a Model, from fit or load, or a prediction for each row, got a {type(model).__name__}{hint}"
-        )
+    _require_model_or_predictions(model)
     seed, columns, about = seed_from(rng), Columns(X), AboutY(exposure, horizon, task, costs, positive)
     named = NamedColumns(
         X, y=y, model=model, against=against, sample_weight=sample_weight, groups=groups, exposure=exposure
     )
-    vectors, positions = named.vectors, column_positions(by, columns)
+    positions = column_positions(by, columns)
     extra = [*positions.values(), *map(columns.names.index, named.names.values())]
     if isinstance(model, Model):
         judged = judged_model(model, columns, named, about, extra)
     else:
         judged = judged_predictions(columns, named, about)
-    fitted, scores, rule, features, targets, weights, omissions, has_columns = judged
-    outcome, row_warnings = rule.outcome, list[str]()
+    judged, related, row_warnings = with_related_rows(judged, columns, named.vectors["groups"], copies)
+    first, rule = own_predictions(judged, named.vectors["model"])
+    fitted, outcome = judged.model, rule.outcome
 
-    if has_columns:
-        targets = with_censoring_strata(outcome, targets, features, weights)
-    given = Rows(outcome, targets, read_groups(fitted, columns, vectors["groups"]))
-    related, weights = related_new_rows(given, columns, features, weights, copies, row_warnings)
-    models, comparator = {}, None
-    if fitted is not None and scores is not None:
-        first = Comparator(_predictions(rule, features, scores, targets, weights))
-        models["the model"] = fitted, features, scores
-    else:
-        null = np.broadcast_to(
-            outcome.null_prediction(targets, weights), (len(targets), *outcome.prediction_shape)
-        )
-        first = array_as_comparator(
-            vectors["model"], rule, _predictions(rule, features, null, targets, weights), "model"
-        )
-        rule = replace(rule, probabilistic=not outcome.decision or "probabilities" in first.gives)
-    predictions = first.predictions
-    by_name, spellings = _read_measures(fitted, rule, first, measures)
-    undefined = _undefined_measures(outcome, by_name, targets, weights, are_defaults=measures is None)
+    by_name, spellings = chosen_measures(fitted, rule, first, measures)
+    undefined = undefined_measures(
+        outcome, by_name, judged.targets, judged.weights, are_defaults=measures is None
+    )
+    comparator, other = None, None
     if isinstance(against, Model):
-        require_same_outcome(against, outcome)
-        try:
-            its_features = read_features(against, columns, extra)
-            its_scores = against._scores(its_features)
-            comparator = model_as_comparator(against, its_features, its_scores, predictions, X)
-        except ValueError as error:
-            raise InputError(f"for against, {error}") from None
-        models["the model given as against"] = against, its_features, its_scores
+        comparator, other = _other_model(against, outcome, first.predictions, X, columns, extra)
     elif against is not None:
-        comparator = array_as_comparator(vectors["against"], rule, predictions)
+        comparator = array_as_comparator(named.vectors["against"], rule, first.predictions)
+    unscorable = unscorable_measures(fitted, by_name, first, comparator) | undefined
 
-    rows, is_apparent = np.flatnonzero(weights), False
-    if copies != APART:
-        for name, (trained, its_features, its_scores) in models.items():
-            rows, overlap_warnings = unseen_rows(trained, name, its_features, its_scores, predictions, rows)
-            rows, refitted, are_kept = not_recalibrated_on(trained, name, its_features, targets, rows)
-            omissions += (*overlap_warnings, *refitted)
-            is_apparent |= are_kept and trained is fitted
+    rows, omissions, is_apparent = _scored_rows(judged, other, first.predictions, copies)
     splits = {name: split_rows(columns, position, rows) for name, position in positions.items()}
-    by_model = (predictions, comparator.predictions) if comparator else (predictions,)
+    by_model = (first.predictions, comparator.predictions) if comparator else (first.predictions,)
     sample = ScoredSample(by_model, related.groups, outcome).take(rows)
     model_alone = ScoredSample(sample.by_model[:1], sample.groups, outcome)
-
     target = fitted._outcome_name(y) if fitted else getattr(y, "name", None)
     rates = decision_rates(model_alone, splits, favourable, reference, target, "decisions" in first.gives)
-
-    unscorable = _unscorable(fitted, by_name, first, comparator) | undefined
     performance = score_sample(sample, by_name, seed, unscorable)
-
-    def subgroup(indices: Indices) -> Subgroup:
-        part = model_alone.take(indices)
-        of_part = score_sample(part, by_name, seed, unscorable).model
-        return Subgroup(
-            of_part.values(), len(indices), outcome.rows_by_class(part.predictions._targets) or None
-        )
-
     subgroups = {
-        column: {value: subgroup(indices) for value, indices in split.items()}
+        column: score_subgroups(model_alone, split, by_name, seed, unscorable)
         for column, split in splits.items()
     }
-    drifts, of_score, expected, range_warnings = dict[str, Drift](), None, None, list[str]()
-    row_warnings += [*_duplicate_warnings(related), *score_warnings(sample, performance)]
-    if fitted is not None and scores is not None:
-        drifts = column_drifts(fitted, features.values[rows], sample.weights, sample.groups)
-        of_score = score_drift(
-            fitted, fitted._rule.outcome.headline(scores)[rows], sample.weights, sample.groups
-        )
-        expected = _expected_score(fitted) if _is_judged_as_in_training(fitted, predictions) else None
-        row_warnings += drift_warnings(drifts, _lacks_costs(fitted), reference_name(fitted))
-        # These were given as the features were read.
-        range_warnings += fitted._ranges.warnings(features.values)
+
+    drifted = _drifted(judged, rows, sample)
+    row_warnings += [*_duplicate_warnings(related), *score_warnings(sample, performance), *drifted.warnings]
     warn_of_estimates(serious_first([*omissions, *row_warnings]))
-    warnings = serious_first([*omissions, *range_warnings, *row_warnings])
+    # These were given as the features were read.
+    range_warnings = fitted._ranges.warnings(judged.features.values) if fitted else []
+    expected = expected_score(fitted, first.predictions) if fitted else None
+    calibration = _APPARENT if is_apparent else ""
+    if not is_apparent and first.gives != {"decisions"}:
+        calibration = describe_calibration(model_alone, performance.model, seed)
     return Validation(
         scores=performance.model,
         against=performance.comparator,
         expected=expected,
         subgroups=subgroups,
         decision_rates=rates,
-        drift={name: drift.psi for name, drift in drifts.items()},
-        score_drift=None if of_score is None else of_score.psi,
+        drift={name: drift.psi for name, drift in drifted.columns.items()},
+        score_drift=None if drifted.score is None else drifted.score.psi,
         n_rows=columns.n_rows,
         n_scored=len(rows),
         n_groups=None if related.as_given.groups is None else sample.n_units,
         n_copies=related.n_copies,
         task=outcome.task,
-        classes=outcome.rows_by_class(targets[rows]) or None,
+        classes=outcome.rows_by_class(judged.targets[rows]) or None,
         positive=outcome.positive_label,
         threshold=rule.threshold,
         horizon=outcome.horizon if isinstance(outcome, Survival) else None,
         seed=seed,
-        warnings=tuple(warnings),
+        warnings=tuple(serious_first([*omissions, *range_warnings, *row_warnings])),
         _model=fitted,
         _rule=rule,
-        _features=features.without_source().take(rows) if has_columns else None,
+        _features=judged.features.without_source().take(rows) if judged.has_columns else None,
         _sample=sample,
         _spellings=spellings,
         _differences=performance.differences,
         _comparator_has_probabilities=comparator is not None and "probabilities" in comparator.gives,
-        _drifts=drifts,
-        _score_drift=of_score,
-        _findings=(
-            how_good(by_name, performance, expected, outcome.skill[0]),
-            _APPARENT
-            if is_apparent
-            else describe_calibration(model_alone, performance.model, seed)
-            if first.gives != {"decisions"}
-            else "",
-            how_drifted(drifts, of_score, reference_name(fitted)) if fitted else "",
-        ),
+        _drifts=drifted.columns,
+        _score_drift=drifted.score,
+        _findings=(how_good(by_name, performance, expected, outcome.skill[0]), calibration, drifted.finding),
     )
 
 
-def _predictions(
-    rule: Rule, features: Features, scores: Doubles, targets: Any, weights: Doubles
-) -> Predictions:
-    predictions = rule.averaged(targets, scores[None], weights, features.costs(rule.outcome))
-    # The probabilities as `predict_proba` gives them, to the last bit, unless only their logits keep their order.
-    return (
-        predictions.replace(scores=scores[None])
-        if rule.outcome.is_categorical and rule.probabilistic
-        else predictions
+def _require_model_or_predictions(model: Any) -> None:
+    if isinstance(model, Model | str) or (
+        hasattr(model, "__len__") and not isinstance(model, Mapping | Fits)
+    ):
+        return
+    hint = "; pass its .model" if isinstance(getattr(model, "model", None), Model) else ""
+    raise InputTypeError(
+        f"model must be a Model, from fit or load, or a prediction for each row, got a {type(model).__name__}{hint}"
     )
 
 
-def _is_judged_as_in_training(model: Model, predictions: Predictions) -> bool:
-    """At another horizon, or by another deviance, its expected score says nothing."""
-    outcome = model._rule.outcome
-    if isinstance(predictions, CensoredPredictions):
-        return predictions.outcome.horizon == model.horizon
-    return (
-        not (isinstance(outcome, Rate) and isinstance(predictions, RatePredictions))
-        or predictions.power == outcome.power
-    )
+class _Predicted(NamedTuple):
+    """A model, with the rows as it codes them and its predictions of them."""
+
+    model: Model
+    features: Features
+    scores: Doubles
 
 
-def _unscorable(
-    model: Model | None, measures: dict[str, Measure], first: Comparator, comparator: Comparator | None
-) -> dict[Any, str]:
-    """For `score_sample`, why a measure cannot be scored for the model or for the comparator."""
-    reasons = {}
-    for name, measure in measures.items():
-        if measure._reads_costs and model and _lacks_costs(model):
-            reasons[MODEL, name] = reasons[COMPARATOR, name] = _NO_COSTS
-        if model is None and not measure.needs <= first.gives:
-            reasons[MODEL, name] = first.lacks
-        if comparator and not measure.needs <= comparator.gives:
-            reasons[COMPARATOR, name] = comparator.lacks
-    return reasons
+def _other_model(
+    against: Model, outcome: Outcome, like: Predictions, X: TableLike, columns: Columns, extra: list[int]
+) -> tuple[Comparator, _Predicted]:
+    require_same_outcome(against, outcome)
+    try:
+        features = read_features(against, columns, extra)
+        scores = against._scores(features)
+        return model_as_comparator(against, features, scores, like, X), _Predicted(against, features, scores)
+    except ValueError as error:
+        raise InputError(f"for against, {error}") from None
 
 
-def _undefined_measures(
-    outcome: Outcome, measures: dict[str, Measure], targets: Any, weights: Doubles, are_defaults: bool
-) -> dict[Any, str]:
-    """As `_unscorable`, for targets such as a 0 under "mape". A measure that the user asked for is refused."""
-    reasons = {}
-    for name, measure in measures.items():
-        measure.check(outcome.task)
-        try:
-            measure._check_targets(first_field(targets), weights)
-        except InputError as error:
-            if not are_defaults:
-                raise
-            reasons[MODEL, name] = reasons[COMPARATOR, name] = str(error)
-    return reasons
+def _scored_rows(
+    judged: Judged, other: _Predicted | None, predictions: Predictions, copies: str
+) -> tuple[Indices, tuple[str, ...], bool]:
+    """Those that neither model has seen; warnings of all that were left out; and whether they recalibrated it."""
+    rows, omissions, is_apparent = np.flatnonzero(judged.weights), judged.omissions, False
+    if copies == APART:
+        return rows, omissions, is_apparent
+    models = {}
+    if judged.model is not None and judged.scores is not None:
+        models["the model"] = _Predicted(judged.model, judged.features, judged.scores)
+    if other is not None:
+        models["the model given as against"] = other
+    for name, (model, features, scores) in models.items():
+        rows, overlap_warnings = unseen_rows(model, name, features, scores, predictions, rows)
+        rows, refitted, are_kept = not_recalibrated_on(model, name, features, judged.targets, rows)
+        omissions += (*overlap_warnings, *refitted)
+        is_apparent |= are_kept and model is judged.model
+    return rows, omissions, is_apparent
 
 
-def _expected_score(model: Model) -> Score | None:
-    stored = model._provenance
-    if stored.measure is None or stored.estimate is None:
-        return None
-    return Score(
-        stored.measure, stored.estimate, stored.interval, None if stored.interval else "none was stored"
-    )
+class _Drifted(NamedTuple):
+    columns: dict[str, Drift]
+    score: Drift | None
+    warnings: list[str]
+    finding: str
+
+
+def _drifted(judged: Judged, rows: Indices, sample: ScoredSample) -> _Drifted:
+    """Only a model knows the rows that it was trained on."""
+    if (model := judged.model) is None or judged.scores is None:
+        return _Drifted({}, None, [], "")
+    of_columns = column_drifts(model, judged.features.values[rows], sample.weights, sample.groups)
+    headlines, since = model._rule.outcome.headline(judged.scores)[rows], reference_name(model)
+    of_score = score_drift(model, headlines, sample.weights, sample.groups)
+    warnings = [*drift_warnings(of_columns, lacks_costs(model), since)]
+    return _Drifted(of_columns, of_score, warnings, how_drifted(of_columns, of_score, since))
 
 
 def _duplicate_warnings(rows: Rows) -> list[str]:
@@ -436,42 +374,3 @@ def _duplicate_warnings(rows: Rows) -> list[str]:
     if not rows.duplicates.is_within(rows.groups):
         result = "they cannot all be counted as one case, so the intervals are too narrow"
     return rows.duplicates.warnings(rows.outcome, rows.targets, result)
-
-
-def _lacks_costs(model: Model) -> bool:
-    """Format 1 never held summaries, and costs only where the rule needed them; otherwise they load as equal."""
-    decision = model._rule.outcome.decision
-    return decision is not None and decision.has_equal_costs and not model._provenance.summaries
-
-
-def _read_measures(
-    model: Model | None, rule: Rule, first: Comparator, specs: Any
-) -> tuple[dict[str, Measure], dict[str, str]]:
-    """The measures by name, and their spellings."""
-    decision, threshold = rule.outcome.decision, rule.threshold
-    if specs is None:
-        specs = [measure for measure in _default_measures(model, rule) if measure.needs <= first.gives]
-    measures, spellings = read_measures(specs, rule.outcome)
-    by_name = {measure.name: measure for measure in measures}
-    # Without costs, the threshold is all that says what a false positive is worth.
-    has_equal_costs = decision is not None and decision.has_equal_costs
-    if _NET_BENEFIT in measures and has_equal_costs and threshold is not None and 0 < threshold < 1:
-        by_name[_NET_BENEFIT.name] = BuiltinMeasure("net_benefit", (threshold,))
-    return by_name, spellings
-
-
-def _default_measures(model: Model | None, rule: Rule) -> list[Measure]:
-    outcome, probabilistic = rule.outcome, rule.probabilistic
-    measures, decision = rule.reported_measures, outcome.decision
-    if decision and decision.is_binary and (probabilistic or not decision.has_equal_costs):
-        measures.append(_NET_BENEFIT)
-    # A user's own function is stored only by its name, and the size of networks is no matter of rows.
-    with suppress(ValueError):
-        if (
-            model
-            and (name := model._provenance.measure)
-            and "networks" not in (tuned_for := get_measure(name)).needs
-        ):
-            tuned_for.check(outcome.task, probabilistic=probabilistic)
-            measures.insert(0, tuned_for)
-    return measures

@@ -3,7 +3,7 @@
 import numpy as np
 
 from cython cimport floating
-from libc.math cimport INFINITY, NAN, ceil, floor
+from libc.math cimport INFINITY, NAN, ceil, fabs, floor
 from libc.stdint cimport int32_t, uint8_t, uint32_t, uint64_t
 from libc.string cimport memcpy, memset
 
@@ -12,7 +12,7 @@ cdef enum:
     FEW_ROWS = 8192  # Up to this, few rows share one of 2**16 bins.
 
 cdef enum Summary:
-    AUC, PARTIAL_AUC, AVERAGE_PRECISION, BREAK_EVEN, LIFT
+    AUC, PARTIAL_AUC, AVERAGE_PRECISION, BREAK_EVEN, LIFT, KS
 
 _SUMMARIES = {
     "auc": AUC,
@@ -20,6 +20,7 @@ _SUMMARIES = {
     "average_precision": AVERAGE_PRECISION,
     "break_even": BREAK_EVEN,
     "lift": LIFT,
+    "ks": KS,
 }
 
 
@@ -218,6 +219,10 @@ cdef double summarise(const Curve* curve, Summary summary, double share) noexcep
     if summary == LIFT:
         flagged = top_weight(curve, share)
         return hits_in_top(curve, flagged) / flagged * (positives + negatives) / positives
+    if summary == KS:
+        for i in range(1, curve.last):
+            total = max(total, fabs(curve.tp[i] / positives - curve.fp[i] / negatives))
+        return total
     for i in range(1, curve.last + 1):
         total += (curve.tp[i] - curve.tp[i - 1]) * curve.tp[i] / (curve.tp[i] + curve.fp[i])
     return total / positives

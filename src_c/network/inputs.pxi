@@ -36,17 +36,25 @@ cdef struct Tally:
     double present, missing  # sums of weight
 
 
-cdef inline double place_among(const double* knots, Py_ssize_t n_ramps, double value) noexcept nogil:
-    """The sum of the ramps at `value`: the number of the knot below it, plus the fraction of the way to the next."""
-    cdef Py_ssize_t at = 0, left = n_ramps, half
-    value = min(value, knots[n_ramps])
-    while left > 1:
-        half = left // 2
-        at += half * (knots[at + half] < value)
-        left -= half
-    if value <= knots[at]:
-        return at
-    return at + 1 if value >= knots[at + 1] else at + (value - knots[at]) / (knots[at + 1] - knots[at])
+cdef inline unrolled place_each(
+    const double* knots, Py_ssize_t n_ramps, const double* values, Py_ssize_t n_values, double* out
+) noexcept nogil:
+    """The sum of the ramps at each of up to TILE_ROWS `values`.
+
+    That is the number of the knot below it, plus the fraction of the way to the next.
+    """
+    cdef double limited[TILE_ROWS]
+    cdef int32_t below[TILE_ROWS]
+    cdef Py_ssize_t r
+    cdef double fraction
+    for r in range(n_values):
+        limited[r] = min(values[r], knots[n_ramps])
+    count_each_below(knots + 1, n_ramps - 1, limited, n_values, below)
+    for r in range(n_values):
+        fraction = (limited[r] - knots[below[r]]) / (knots[below[r] + 1] - knots[below[r]])
+        # Equal knots give NaN, which becomes 0.
+        fraction = fraction if fraction > 0 else 0
+        out[r] = below[r] + (fraction if fraction < 1 else 1)
 
 
 cdef double limit_beyond(const Tally* tally, Py_ssize_t edge, Py_ssize_t other_edge) noexcept nogil:
@@ -211,7 +219,7 @@ cdef class Inputs:
             at += 1
             learn_knots(tally, column.n_ramps, knots + 2)
             for i in range(tally.n_values):
-                tally.values[i] = place_among(knots + 2, column.n_ramps, tally.values[i])
+                place_each(knots + 2, column.n_ramps, tally.values + i, 1, tally.values + i)
             describe_values(tally, 0, column.n_ramps, center + at, scale + at)
             learn_ramps(tally, knots + 2, column.n_ramps, center + first, scale + first)
         if column.marks_missing:
@@ -223,32 +231,74 @@ cdef class Inputs:
         float* cells, Py_ssize_t step,
     ) noexcept nogil:
         """Write one row's cells, `step` apart."""
-        cdef const Column* column
-        cdef const double* limits  # of a column, followed by the ends of its ramps
-        cdef float* lookup
-        cdef Py_ssize_t c, at, level, k
-        cdef double value, limited, place
-        cdef bint known
-        for c in range(self.n_columns):
-            column, value = self.columns + c, row[c]
-            at, limits = column.first_dense, knots + column.first_knot
-            lookup = cells + (self.n_dense + column.lookup) * step
-            if column.n_levels:
-                level = level_cell(value, column.n_levels, scale + self.first_input(column))
-                if column.is_looked_up:
-                    lookup[0] = level
-                for k in range(0 if column.is_looked_up else column.n_levels + 2):
-                    cells[(at + k) * step] = <float>((k == level) - center[at + k]) * (level < column.n_levels + 2)
-                continue
-            known = value >= 0 if column.is_category else value == value
-            limited = min(max(value, limits[0]), limits[1])
-            cells[at * step] = standardised(limited, center[at], scale[at]) if known else 0
-            if column.n_ramps:
-                at, place = at + 1, place_among(limits + 2, column.n_ramps, value) if known else column.n_ramps + 1
-                cells[at * step] = standardised(place, center[at], scale[at]) if known else 0
-                lookup[0] = <float>place
-            if column.marks_missing:
-                cells[(at + 1) * step] = standardised(value != value, center[at + 1], scale[at + 1])
+        pack_rows(self, &row, 1, center, scale, knots, cells, step)
+
+
+cdef inline unrolled pack_rows(
+    Inputs inputs, const double** rows, const Py_ssize_t n_rows,
+    const double* center, const double* scale, const double* knots, float* cells, Py_ssize_t step,
+) noexcept nogil:
+    """Up to TILE_ROWS `rows`, side by side, with a row's cells `step` apart. By column, the loops run on vectors."""
+    cdef double values[TILE_ROWS]
+    cdef const Column* column
+    cdef float* dense
+    cdef float* lookup
+    cdef Py_ssize_t c, at, r
+    for c in range(inputs.n_columns):
+        column = inputs.columns + c
+        at = inputs.first_input(column) if column.n_levels else column.first_dense
+        dense, lookup = cells + column.first_dense * step, cells + (inputs.n_dense + column.lookup) * step
+        for r in range(n_rows):
+            values[r] = rows[r][c]
+        if column.n_levels:
+            pack_levels(column[0], values, n_rows, center + at, scale + at, dense, step, lookup)
+        else:
+            pack_numbers(
+                column[0], values, n_rows, center + at, scale + at, knots + column.first_knot, dense, step, lookup
+            )
+
+
+cdef inline unrolled pack_levels(
+    Column column, const double* values, const Py_ssize_t n_rows, const double* center, const double* scale,
+    float* dense, Py_ssize_t step, float* lookup,
+) noexcept nogil:
+    cdef int32_t levels[TILE_ROWS]
+    cdef int32_t size = <int32_t>column.n_levels + 2, k
+    cdef Py_ssize_t r
+    for r in range(n_rows):
+        levels[r] = <int32_t>level_cell(values[r], column.n_levels, scale)
+    if column.is_looked_up:
+        for r in range(n_rows):
+            lookup[r] = levels[r]
+        return
+    for k in range(size):
+        for r in range(n_rows):
+            dense[k * step + r] = <float>((k == levels[r]) - center[k]) * (levels[r] < size)
+
+
+cdef inline unrolled pack_numbers(
+    Column column, const double* values, const Py_ssize_t n_rows, const double* center, const double* scale,
+    const double* limits, float* dense, Py_ssize_t step, float* lookup,
+) noexcept nogil:
+    """The column's `limits` are followed by the ends of its ramps."""
+    cdef double places[TILE_ROWS]
+    # A cell is known if it is at least this, which NaN never is.
+    cdef double least = 0 if column.is_category else -INFINITY, low = limits[0], high = limits[1]
+    cdef Py_ssize_t at = 0, r
+    cdef float cell
+    for r in range(n_rows):
+        cell = standardised(min(max(values[r], low), high), center[0], scale[0])
+        dense[r] = cell if values[r] >= least else 0
+    if column.n_ramps:
+        at = 1
+        place_each(limits + 2, column.n_ramps, values, n_rows, places)
+        for r in range(n_rows):
+            cell = standardised(places[r], center[1], scale[1])
+            dense[step + r] = cell if values[r] >= least else 0
+            lookup[r] = <float>(places[r] if values[r] >= least else column.n_ramps + 1)
+    if column.marks_missing:
+        for r in range(n_rows):
+            dense[(at + 1) * step + r] = standardised(values[r] != values[r], center[at + 1], scale[at + 1])
 
 
 cdef void describe_values(const Tally* tally, double low, double high, double* center, double* scale) noexcept nogil:

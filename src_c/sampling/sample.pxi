@@ -46,11 +46,11 @@ cdef void pack_tile_of(
     const double* center, const double* scale, const double* knots, vec* tile,
 ) noexcept nogil:
     """`pack_tile`, for `inputs` that are not standard."""
-    cdef Py_ssize_t r
-    for r in range(tile_vectors(n_rows) * LANES):
-        inputs.pack(
-            table + rows[r if r < n_rows else 0] * inputs.n_columns, center, scale, knots, <float*>tile + r, TILE_ROWS
-        )
+    cdef const double* starts[TILE_ROWS]
+    cdef Py_ssize_t r, n_padded = tile_vectors(n_rows) * LANES
+    for r in range(n_padded):
+        starts[r] = table + rows[r if r < n_rows else 0] * inputs.n_columns
+    pack_rows(inputs, starts, n_padded, center, scale, knots, <float*>tile, TILE_ROWS)
 
 
 cdef void describe_columns(

@@ -6,8 +6,11 @@
 
 #if LANES == 1
 typedef uint8_t byte_vec;
+typedef uint8_t bit_vec;
 #else
 typedef uint8_t byte_vec __attribute__((vector_size(4 * LANES), may_alias));
+/* The same bytes, for shifts, which x86 has only for wider lanes. */
+typedef uint32_t bit_vec __attribute__((vector_size(4 * LANES), may_alias));
 #endif
 
 #define BYTE_LANES ((int)sizeof(byte_vec))

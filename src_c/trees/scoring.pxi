@@ -7,50 +7,31 @@ cdef class TreeScorer(Trees):
         const uint8_t[::1] stop not None,
     ):
         """Write to `out` (n_rows, n_outputs), but for the rows whose `counts` are 0."""
-        cdef Py_ssize_t row = 0, n_rows, r
-        cdef const double* rows[TREE_ROWS]
-        cdef double* outs[TREE_ROWS]
+        cdef Py_ssize_t row = 0, n_rows, r, k
+        cdef const double* rows[SET_ROWS]
+        cdef double* outs[SET_ROWS]
         require_size("table", table.shape[1], self.n_columns)
         require_size("counts", counts.shape[0], table.shape[0])
         require_shape("out", out.shape, table.shape[0], self.n_outputs)
         require_size("stop", stop.shape[0], 1)
-        cdef Arena arena = Arena()
-        cdef uint8_t* bins = <uint8_t*>arena.take(self.n_inputs, TREE_ROWS)
-        cdef double* totals = arena.doubles(TREE_ROWS * self.n_outputs)
+        if table.shape[0] == 0:
+            return
+        cdef TreeBlock block = TreeBlock(self)
+        cdef uint8_t* leaves = block.new_leaves()
+        cdef double* totals = block.arena.doubles(SET_ROWS * self.n_outputs)
         with nogil:
             while row < table.shape[0]:
                 poll(&stop[0])
                 n_rows = 0
-                while row < table.shape[0] and n_rows < TREE_ROWS:
+                while row < table.shape[0] and n_rows < SET_ROWS:
                     rows[n_rows], outs[n_rows] = &table[row, 0], &out[row, 0]
                     n_rows += counts[row] != 0
                     row += 1
-                self.bin_rows(rows, n_rows, TREE_ROWS, bins)
-                self.add_leaves(bins, n_rows, totals)
-                for r in range(n_rows):
-                    memcpy(outs[r], totals + r * self.n_outputs, self.n_outputs * sizeof(double))
-
-    cdef void add_leaves(self, const uint8_t* bins, Py_ssize_t n_rows, double* totals) noexcept nogil:
-        cdef Py_ssize_t tree, start, r, k, n_outputs = self.n_outputs, width = self.width
-        cdef uint8_t leaves[TREE_ROWS]
-        cdef const double* values
-        cdef double* out
-        for r in range(n_rows):
-            memcpy(totals + r * n_outputs, self.intercepts, n_outputs * sizeof(double))
-        for tree in range(self.n_trees if n_rows else 0):
-            start = self.starts[tree]
-            find_leaves(
-                bins, TREE_ROWS, self.parents + start, self.split_inputs + start, self.split_bins + start,
-                self.sizes[tree], leaves,
-            )
-            values, out = self.leaves + start * width, totals + self.first_output(tree)
-            if n_outputs == 1:
-                for r in range(n_rows):
-                    out[r] += values[leaves[r]]
-            else:
-                for r in range(n_rows):
-                    for k in range(width):
-                        out[r * n_outputs + k] += values[leaves[r] * width + k]
+                if n_rows:
+                    block.run(rows, n_rows, leaves, totals)
+                for k in range(self.n_outputs):
+                    for r in range(n_rows):
+                        outs[r][k] = totals[r * self.n_outputs + k]
 
     def children(self):
         """As `Trees.link` gives them, with 0 for padding."""
@@ -94,7 +75,8 @@ cdef class TreeWalker(Trees):
         cdef int32_t* walking = self.walking
         cdef const Step* step
         cdef double total
-        self.bin_rows(&row, 1, 1, self.bins)
+        for i in range(self.n_inputs):
+            self.bin_cells(i, &row, self.inputs[i].column, 1, self.bins + i)
         for tree in range(self.n_trees):
             nodes[tree], walking[n_walking] = self.steps[self.starts[tree]].children[0], <int32_t>tree
             n_walking += nodes[tree] >= 0

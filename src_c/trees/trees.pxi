@@ -14,22 +14,14 @@ cdef enum:
     # Rows that go through a tree together.
     TREE_ROWS = 256
     TREE_VECTORS = TREE_ROWS // BYTE_LANES
+    # Cells that are binned together.
+    BINNED_CELLS = 64
 
 cdef struct TreeInput:
     int32_t column
     int32_t missing_bin
     int32_t first_level  # in `level_bins`, where an unknown level comes before the others
     int32_t n_levels  # with that one; 0 for a number
-
-
-cdef inline int count_below(const double* edges, Py_ssize_t n_edges, double value) noexcept nogil:
-    """By bisection with no branch on the value, so that the searches of several rows overlap. 0 for NaN."""
-    cdef Py_ssize_t first = 0, half
-    while n_edges > 1:
-        half = n_edges >> 1
-        first += half * (edges[first + half - 1] < value)
-        n_edges -= half
-    return <int>first + (n_edges == 1 and edges[first] < value)
 
 
 cdef inline int level_number(double value, int n_levels) noexcept nogil:
@@ -127,22 +119,29 @@ cdef class Trees:
         require(is_valid, "a split of a tree is out of range")
 
     @cython.final
-    cdef inline uint8_t bin_of(self, Py_ssize_t i, double value) noexcept nogil:
-        """Of input i, where its column has this value."""
-        cdef const TreeInput* input = self.inputs + i
-        if value != value:
-            return <uint8_t>input.missing_bin
-        if input.n_levels:
-            return self.level_bins[input.first_level + level_number(value, input.n_levels)]
-        return <uint8_t>count_below(self.edges + input.column * self.edge_step, self.n_edges[input.column], value)
-
-    @cython.final
-    cdef void bin_rows(self, const double** rows, Py_ssize_t n_rows, Py_ssize_t step, uint8_t* out) noexcept nogil:
-        """Each input's bins begin a `step` after those of the one before."""
-        cdef Py_ssize_t i, r
-        for i in range(self.n_inputs):
-            for r in range(n_rows):
-                out[i * step + r] = self.bin_of(i, rows[r][self.inputs[i].column])
+    cdef inline void bin_cells(
+        self, Py_ssize_t i, const double** rows, Py_ssize_t at, Py_ssize_t n_rows, uint8_t* out
+    ) noexcept nogil:
+        """The bins of input i, for the cell that is `at` that place in each row."""
+        cdef TreeInput input = self.inputs[i]
+        cdef const uint8_t* level_bins = self.level_bins + input.first_level
+        cdef double values[BINNED_CELLS]
+        cdef int32_t bins[BINNED_CELLS]
+        cdef Py_ssize_t n, r
+        while n_rows:
+            n = min(n_rows, <Py_ssize_t>BINNED_CELLS)
+            for r in range(n):
+                values[r] = rows[r][at]
+            if input.n_levels:
+                for r in range(n):
+                    bins[r] = level_bins[min(level_number(values[r], input.n_levels), input.n_levels - 1)]
+            else:
+                count_each_below(
+                    self.edges + input.column * self.edge_step, self.n_edges[input.column], values, n, bins
+                )
+            for r in range(n):
+                out[r] = <uint8_t>(bins[r] if values[r] == values[r] else input.missing_bin)
+            rows, out, n_rows = rows + n, out + n, n_rows - n
 
     @cython.final
     cdef inline Py_ssize_t first_output(self, Py_ssize_t tree) noexcept nogil:

@@ -5,9 +5,10 @@ from typing import Any
 import numpy as np
 
 from fastboot._arrays import Doubles, weighted_quantiles
+from fastboot._confidence import Z
 from fastboot._data import Dataset
 from fastboot._model.recalibration.level import ANY_LOG_FACTORS, best_factor
-from fastboot._model.recalibration.line import FEWEST_FOR_SLOPE, NOT_POSITIVE, FittedLine, Predict, Z
+from fastboot._model.recalibration.line import FEWEST_FOR_SLOPE, NOT_POSITIVE, FittedLine, Predict
 from fastboot._outcomes import Outcome, Recalibration
 from fastboot._storage import Provenance
 from fastboot._text import Serious

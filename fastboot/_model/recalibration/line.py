@@ -13,6 +13,7 @@ import numpy as np
 
 from fastboot._arrays import Array, Doubles, Flags
 from fastboot._checks import listing
+from fastboot._confidence import Z
 from fastboot._data import Dataset
 from fastboot._outcomes import CalibrationFit, Prior, Recalibration, Survival
 from fastboot._text import Interval, Serious
@@ -30,7 +31,6 @@ _EXACT, _SETTLED, _UNSETTLED = 5e-9, 0.02, 0.5
 _MOST_ROUNDS = 12
 # The factor by which the slope of each fit may differ from that which their average asks for.
 _MOST_CORRECTION = 1.5
-Z = 1.96
 # In standard errors. The slope is fitted by its logarithm, so a negative one ends up as next to 0.
 _NEXT_TO_0 = 0.05
 NOT_POSITIVE = (

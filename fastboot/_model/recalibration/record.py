@@ -5,8 +5,9 @@ from collections.abc import Iterable
 import numpy as np
 
 from fastboot._arrays import Doubles, Indices
+from fastboot._confidence import Z
 from fastboot._data import Dataset, RecalibrationRecord
-from fastboot._model.recalibration.line import FittedLine, Z
+from fastboot._model.recalibration.line import FittedLine
 from fastboot._model.recalibration.rule import predictions_of
 from fastboot._outcomes import Outcome
 from fastboot._text import Interval
