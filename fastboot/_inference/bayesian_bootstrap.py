@@ -22,7 +22,9 @@ _N_REPLICATES, _FEWEST_REPLICATES = 1000, 200
 _MOST_CELLS, _CELLS_PER_BATCH, _FEWEST_PER_BATCH = 2 * 10**8, 2**18, 8
 # A long table is subsampled to about so many rows, which its subgroups share. Groups have no order that makes a few of
 # them stand as well for the rest, so more are kept.
-_MOST_ROWS, _MOST_OF_SUBGROUPS, _FEWEST_ROWS = 1000, 20_000, 200
+_MOST_ROWS, _MOST_OF_SUBGROUPS = 1000, 20_000
+# The order of the errors tells nearly all of a row with a class, and less of a total or a time.
+_FEWEST_WITH_CLASSES, _FEWEST_ROWS = 200, 400
 _MOST_GROUPS, _FEWEST_PER_STRATUM = 4000, 50
 # Each pseudo-row is one of some choices: for each toss of the models' coins, so many quantiles of the scores.
 _N_QUANTILES = 8
@@ -67,7 +69,8 @@ def bayesian_bootstrap(
     Other rows make the tail of a relative error, so a measure that has one gets a subsample and pseudo-rows of its own.
     The `sample` is one of `n_subgroups`.
     """
-    n_rows = int(np.clip(_MOST_OF_SUBGROUPS // n_subgroups, _FEWEST_ROWS, _MOST_ROWS))
+    fewest = _FEWEST_WITH_CLASSES if sample.outcome.is_categorical else _FEWEST_ROWS
+    n_rows = int(np.clip(_MOST_OF_SUBGROUPS // n_subgroups, fewest, _MOST_ROWS))
     n_kept = n_rows if sample.groups is None else _MOST_GROUPS
     tails = [min(measure._relative_errors, default=None) for _, measure in wanted]
     results: dict[int, Bootstrapped] = {}

@@ -29,6 +29,8 @@ _SHUFFLED_ROWS, _MOST_SHUFFLES = 10_000, 10
 # From these up, the intervals cover in bench/explanation.py.
 FEWEST_ROWS, FEWEST_EVENTS = 100, 20
 _CELLS_PER_BATCH, _CELLS_HELD = 2**16, 2**23
+# Trees take as long for a few rows as for some hundreds.
+_FEWEST_PER_BATCH = 256
 
 
 def importance_of(
@@ -113,7 +115,7 @@ def _shuffled_predictions(
             by_fit = perturber.swapped(rows, columns.repeat(n_shuffles), np.ascontiguousarray(donated), flag)
             return sum((share * scores for share, scores in by_fit), np.zeros(()))
 
-        scores = execution.gather(work, n_rows, max(_CELLS_PER_BATCH // (len(columns) * cells), 32))
+        scores = execution.gather(work, n_rows, max(_CELLS_PER_BATCH // (len(columns) * cells), _FEWEST_PER_BATCH))
         if first == 0:
             yield scores[:, :1].repeat(n_shuffles, axis=1)
         yield from np.split(scores[:, 1:], len(columns), axis=1)
