@@ -26,9 +26,10 @@ _MOST_ROWS, _MOST_OF_SUBGROUPS = 1000, 20_000
 # The order of the errors tells nearly all of a row with a class, and less of a total or a time.
 _FEWEST_WITH_CLASSES, _FEWEST_ROWS = 200, 400
 _MOST_GROUPS, _FEWEST_PER_STRATUM = 4000, 50
-# Each pseudo-row is one of some choices: for each toss of the models' coins, so many quantiles of the scores.
+# Each pseudo-row is one of so many choices: for each toss of the two models' coins, some quantiles of the scores.
 _N_QUANTILES = 8
-# Without classes, each of the two is there in one replicate of so many.
+_N_CHOICES = 4 * _N_QUANTILES
+# Without classes, it has fewer choices, and is there in just one of them.
 _ONE_IN = 4
 # Without classes, a pseudo-row has this multiple of the largest error.
 _PSEUDO_ERROR = 1.25
@@ -174,12 +175,8 @@ def _rows_at_quantiles(rows: Indices, values: Doubles, weights: Doubles) -> Indi
 def _with_pseudo_classes(sample: ScoredSample, rng: np.random.Generator) -> tuple[list[Predictions], Doubles]:
     """Each model's predictions, followed by the choices for two pseudo-rows; and those choices' weights."""
     first, n_classes = sample.predictions, sample.predictions.n_classes
-    # Of many classes, the choices are a random few, which a second coin doubles.
-    n_tosses = 2 if n_classes == 2 and len(sample.by_model) == 1 else 4
-    tosses = np.tile(np.repeat(np.arange(n_tosses), _N_QUANTILES), 2)
-    labels = (
-        np.arange(2).repeat(len(tosses) // 2) if n_classes == 2 else rng.integers(n_classes, size=len(tosses))
-    )
+    tosses = np.tile(np.repeat(np.arange(4), _N_QUANTILES), 2)
+    labels = np.repeat([0, 1], _N_CHOICES) if n_classes == 2 else rng.integers(n_classes, size=len(tosses))
     wrong_labels = (labels + rng.integers(1, n_classes, len(labels))) % n_classes
     # Each model has its own coin, as rows on which they disagree may be missing from the sample too.
     decided = [np.where(tosses & bit, wrong_labels, labels) for bit in (1, 2)]

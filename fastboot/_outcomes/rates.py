@@ -294,7 +294,7 @@ class _TweedieCalibration(CalibrationFit):
 
     def log_slope_error(self, units: Integers) -> float:
         """At least the sandwich's, as real variances seldom follow the power of the mean that the deviance assumes."""
-        information = self._derivatives(self._means(self.parameters), slice(None))[1]
+        information = self._derivatives(self._fitted, slice(None))[1]
         influence = np.linalg.inv(information + np.diag(self._precision))[0] * [np.exp(self.parameters[0]), 1]
         sandwich = float(np.linalg.norm(np.bincount(units, influence @ self._score_terms())))
         return max(sandwich, super().log_slope_error(units))

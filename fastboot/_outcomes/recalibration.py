@@ -53,6 +53,8 @@ class CalibrationFit(ABC):
     `units` numbers the rows' groups. The prior allows for any slope that the outputs have been given already. Errors
     and intercepts are measured in `scale`. `parameters` are the logarithm of the slope, and then the intercepts.
     There is an intercept for each term, unless a `_design` (n_terms, n_intercepts) makes the terms' of fewer.
+    `loss_before` is the negative log-likelihood of the outputs as they were given, with the prior's penalty, and
+    `_fitted` are the means at the `parameters`.
     """
 
     _design: Doubles | None = None
@@ -76,7 +78,9 @@ class CalibrationFit(ABC):
         self._prior_mean = np.r_[-log_slope_so_far, self.parameters[1:]]
         self._precision = np.r_[prior.log_slope, np.full(n_intercepts, prior.intercept)] ** -2.0
         self._set_pivots()
+        self._fitted = self._means(self.parameters)
         self._precision *= np.maximum(self._dispersions(units), 1)
+        self.loss_before = self._least_loss = self._loss(self.parameters, self._fitted)
         self.maximise(_TOLERANCE)
 
     @abstractmethod
@@ -114,18 +118,13 @@ class CalibrationFit(ABC):
         return Recalibration(slope, as_outputs(intercepts) if self._design is None else intercepts)
 
     @property
-    def loss_before(self) -> float:
-        """The negative log-likelihood of the outputs as they were given, with the prior's penalty."""
-        return self._loss(np.zeros_like(self.parameters))[0]
-
-    @property
     def gain(self) -> float:
         """In log-likelihood, over the outputs as they were given: half the square of the step, in standard errors."""
-        return self.loss_before - self._loss(self.parameters)[0]
+        return self.loss_before - self._least_loss
 
     def log_slope_error(self, units: Integers) -> float:
         """The standard error, widened where a group's rows err together."""
-        information = self._derivatives(self._means(self.parameters), slice(None))[1]
+        information = self._derivatives(self._fitted, slice(None))[1]
         variance = np.linalg.inv(information + np.diag(self._precision))[0, 0]
         return float(np.sqrt(abs(variance) * max(self._dispersions(units)[0], 1)))
 
@@ -135,7 +134,7 @@ class CalibrationFit(ABC):
         Each such fit is one Newton step away from the whole one. With `keeps_level` only its slope is its own, and its
         intercepts are those that all rows give at that slope.
         """
-        means, members = self._means(self.parameters), [np.flatnonzero(folds == k) for k in np.unique(folds)]
+        means, members = self._fitted, [np.flatnonzero(folds == k) for k in np.unique(folds)]
         gradients, informations = map(
             np.array, zip(*(self._derivatives(means, rows) for rows in members), strict=True)
         )
@@ -162,11 +161,9 @@ class CalibrationFit(ABC):
         changes = np.expm1(parameters[0]) * self._centred[:, rows] + self._spread(parameters[1:, None])
         return self._inverse_link(self._outputs[:, rows] + self._scale * changes)
 
-    def _loss(self, parameters: Doubles) -> tuple[float, Doubles]:
-        """Also return the means."""
-        means = self._means(parameters)
+    def _loss(self, parameters: Doubles, means: Doubles) -> float:
         penalty = (self._precision * np.square(parameters - self._prior_mean)).sum() / 2
-        return float((self._row_losses(means) * self._weights).sum() + penalty), means
+        return float((self._row_losses(means) * self._weights).sum() + penalty)
 
     def _derivatives(self, means: Doubles, rows: Indices | slice) -> tuple[Doubles, Doubles]:
         """The gradient of some rows' log-likelihood, and their Fisher information."""
@@ -181,7 +178,7 @@ class CalibrationFit(ABC):
 
     def _score_terms(self) -> Doubles:
         """(n_parameters, n_rows) each row's part in the gradient, centred."""
-        residuals = self._residuals(self._means(self.parameters), slice(None))
+        residuals = self._residuals(self._fitted, slice(None))
         terms = self._weights * np.vstack(
             [(residuals * self._centred).sum(axis=0), self._gathered(residuals)]
         )
@@ -197,19 +194,18 @@ class CalibrationFit(ABC):
 
     def maximise(self, tolerance: float) -> None:
         """Fisher scoring, with steps halved until they help."""
-        loss, means = self._loss(self.parameters)
         for _ in range(_MOST_STEPS):
-            gradient, information = self._derivatives(means, slice(None))
+            gradient, information = self._derivatives(self._fitted, slice(None))
             gradient -= self._precision * (self.parameters - self._prior_mean)
             step = np.linalg.solve(information + np.diag(self._precision), gradient)
             if not (step * gradient).sum() > tolerance:
                 return
             step /= max(1, abs(step[0]))
             for _ in range(_MOST_HALVINGS):
-                new_loss, means = self._loss(self.parameters + step)
-                if new_loss < loss:
+                means = self._means(self.parameters + step)
+                if (loss := self._loss(self.parameters + step, means)) < self._least_loss:
                     break
                 step /= 2
             else:
                 return
-            loss, self.parameters = new_loss, self.parameters + step
+            self.parameters, self._fitted, self._least_loss = self.parameters + step, means, loss

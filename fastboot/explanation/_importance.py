@@ -115,7 +115,9 @@ def _shuffled_predictions(
             by_fit = perturber.swapped(rows, columns.repeat(n_shuffles), np.ascontiguousarray(donated), flag)
             return sum((share * scores for share, scores in by_fit), np.zeros(()))
 
-        scores = execution.gather(work, n_rows, max(_CELLS_PER_BATCH // (len(columns) * cells), _FEWEST_PER_BATCH))
+        scores = execution.gather(
+            work, n_rows, max(_CELLS_PER_BATCH // (len(columns) * cells), _FEWEST_PER_BATCH)
+        )
         if first == 0:
             yield scores[:, :1].repeat(n_shuffles, axis=1)
         yield from np.split(scores[:, 1:], len(columns), axis=1)

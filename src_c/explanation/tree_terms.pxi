@@ -89,7 +89,7 @@ cdef class CountedTrees(Trees):
             while first < table.shape[0]:
                 n = point_at_rows(table, first, TERM_ROWS, rows)
                 for i in range(self.n_inputs):
-                    self.bin_cells(i, rows, self.inputs[i].column, n, bins + i * TERM_ROWS)
+                    bin_cells(self, i, rows, self.inputs[i].column, n, bins + i * TERM_ROWS)
                 memset(terms, 0, self.n_outputs * self.n_columns * TERM_ROWS * sizeof(double))
                 memcpy(means, self.intercepts, self.n_outputs * sizeof(double))
                 for tree in range(self.n_trees):

@@ -1,4 +1,4 @@
-/* A vector of bytes, for rows on their way through a tree. Compilers do not reliably find this step by themselves. */
+/* A vector of bytes, for rows on their way through a tree. Compilers do not reliably find `after_split` by themselves. */
 #ifndef FASTBOOT_BYTES_H
 #define FASTBOOT_BYTES_H
 

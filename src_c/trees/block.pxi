@@ -90,6 +90,7 @@ cdef class TreeBlock:
     cdef RowSet* from_bin
     cdef Py_ssize_t* first_sets  # of each input, and then their end
     cdef RowSet* in_leaf
+    cdef const RowSet* no_rows
 
     def __cinit__(self, Trees trees not None):
         cdef Py_ssize_t step = trees.n_outputs // trees.width, n_listed = 0, output, tree, leaf, i
@@ -111,6 +112,7 @@ cdef class TreeBlock:
             self.first_sets[i + 1] += self.first_sets[i]
         self.from_bin = <RowSet*>self.arena.take(self.first_sets[trees.n_inputs], sizeof(RowSet))
         self.in_leaf = <RowSet*>self.arena.take(MOST_LEAVES + 7, sizeof(RowSet))
+        self.no_rows = <RowSet*>self.arena.take(1, sizeof(RowSet))
 
     cdef uint8_t* new_leaves(self) except NULL:
         return <uint8_t*>self.arena.take(self.trees.n_trees, SET_ROWS)
@@ -123,7 +125,7 @@ cdef class TreeBlock:
         cdef size_t r
         if last < 0:
             return
-        self.trees.bin_cells(i, rows, at, n_rows, bins)
+        bin_cells(self.trees, i, rows, at, n_rows, bins)
         memset(sets, 0, (last + 1) * sizeof(RowSet))
         for r in range(<size_t>n_rows):
             (<uint8_t*>(sets + min(<Py_ssize_t>bins[r], last)))[r % SET_BYTES] |= 1 << r // SET_BYTES
@@ -152,8 +154,9 @@ cdef class TreeBlock:
                     rows = parent.bits[v]
                     moved = rows & high.bits[v]
                     parent.bits[v], in_leaf[leaf].bits[v] = rows ^ moved, moved
+            # The leaves are numbered in eights.
             for leaf in range(size, size + 7):
-                memset(in_leaf + leaf, 0, sizeof(RowSet))
+                in_leaf[leaf] = self.no_rows[0]
             number_rows(in_leaf, ceil_div(size, 8), leaves + <Py_ssize_t>chosen[t] * SET_ROWS)
 
     cdef void add_leaves(

@@ -76,7 +76,7 @@ cdef class TreeWalker(Trees):
         cdef const Step* step
         cdef double total
         for i in range(self.n_inputs):
-            self.bin_cells(i, &row, self.inputs[i].column, 1, self.bins + i)
+            bin_cells(self, i, &row, self.inputs[i].column, 1, self.bins + i)
         for tree in range(self.n_trees):
             nodes[tree], walking[n_walking] = self.steps[self.starts[tree]].children[0], <int32_t>tree
             n_walking += nodes[tree] >= 0

@@ -53,7 +53,10 @@ cdef inline void find_leaves(
     const uint8_t* bins, Py_ssize_t input_step, const uint8_t* parents, const int32_t* split_inputs,
     const uint8_t* split_bins, Py_ssize_t n_leaves, uint8_t* out,
 ) noexcept nogil:
-    """For TREE_ROWS rows, whose `bins` are aligned. Every row meets every split, which on vectors beats a walk."""
+    """For TREE_ROWS rows of training, whose `bins` are aligned: the sets of a `TreeBlock` would not fit for them all.
+
+    Every row meets every split, which on vectors beats a walk.
+    """
     cdef byte_vec leaves[TREE_VECTORS]
     cdef const byte_vec* cells
     cdef Py_ssize_t leaf, v
@@ -66,7 +69,7 @@ cdef inline void find_leaves(
 
 
 cdef class Trees:
-    """It checks the arrays, and bins rows. Leaves are numbered through all the trees, and each split as its leaf."""
+    """It checks the arrays. Leaves are numbered through all the trees, and each split as its leaf."""
 
     cdef Arena arena
     cdef object arrays
@@ -119,31 +122,6 @@ cdef class Trees:
         require(is_valid, "a split of a tree is out of range")
 
     @cython.final
-    cdef inline void bin_cells(
-        self, Py_ssize_t i, const double** rows, Py_ssize_t at, Py_ssize_t n_rows, uint8_t* out
-    ) noexcept nogil:
-        """The bins of input i, for the cell that is `at` that place in each row."""
-        cdef TreeInput input = self.inputs[i]
-        cdef const uint8_t* level_bins = self.level_bins + input.first_level
-        cdef double values[BINNED_CELLS]
-        cdef int32_t bins[BINNED_CELLS]
-        cdef Py_ssize_t n, r
-        while n_rows:
-            n = min(n_rows, <Py_ssize_t>BINNED_CELLS)
-            for r in range(n):
-                values[r] = rows[r][at]
-            if input.n_levels:
-                for r in range(n):
-                    bins[r] = level_bins[min(level_number(values[r], input.n_levels), input.n_levels - 1)]
-            else:
-                count_each_below(
-                    self.edges + input.column * self.edge_step, self.n_edges[input.column], values, n, bins
-                )
-            for r in range(n):
-                out[r] = <uint8_t>(bins[r] if values[r] == values[r] else input.missing_bin)
-            rows, out, n_rows = rows + n, out + n, n_rows - n
-
-    @cython.final
     cdef inline Py_ssize_t first_output(self, Py_ssize_t tree) noexcept nogil:
         return tree % self.n_outputs if self.width < self.n_outputs else 0
 
@@ -163,3 +141,28 @@ cdef class Trees:
                 children[2 * leaf], children[2 * leaf + 1] = following[self.parents[leaf]], following[leaf - start]
                 following[self.parents[leaf]] = <int32_t>leaf
             children[2 * start] = children[2 * start + 1] = following[0]
+
+
+cdef inline unrolled bin_cells(
+    Trees trees, Py_ssize_t i, const double** rows, Py_ssize_t at, Py_ssize_t n_rows, uint8_t* out
+) noexcept nogil:
+    """The bins of input i, for the cell that is `at` that place in each row."""
+    cdef TreeInput input = trees.inputs[i]
+    cdef const uint8_t* level_bins = trees.level_bins + input.first_level
+    cdef double values[BINNED_CELLS]
+    cdef int32_t bins[BINNED_CELLS]
+    cdef Py_ssize_t n, r
+    while n_rows:
+        n = min(n_rows, <Py_ssize_t>BINNED_CELLS)
+        for r in range(n):
+            values[r] = rows[r][at]
+        if input.n_levels:
+            for r in range(n):
+                bins[r] = level_bins[min(level_number(values[r], input.n_levels), input.n_levels - 1)]
+        else:
+            count_each_below(
+                trees.edges + input.column * trees.edge_step, trees.n_edges[input.column], values, n, bins
+            )
+        for r in range(n):
+            out[r] = <uint8_t>(bins[r] if values[r] == values[r] else input.missing_bin)
+        rows, out, n_rows = rows + n, out + n, n_rows - n

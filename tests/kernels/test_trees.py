@@ -90,12 +90,42 @@ def test_rows_together_and_alone_get_the_outputs_that_the_arrays_say(n_classes, 
     )
 
 
+def random_trees(rng, sizes, n_outputs, width):
+    """One fit on three columns with all the bins there can be, and rows that lie on their edges and between them."""
+    _, like = boosted(rng.normal(size=(50, 3)), rng.integers(n_outputs, size=50), 1)
+    n_leaves, places = sum(sizes), np.concatenate([np.arange(size) for size in sizes])
+    trees = replace(
+        like,
+        edges=np.tile(np.arange(255.0), (1, 3, 1)),
+        starts=np.cumsum([[0, *sizes]], axis=1, dtype=np.int32),
+        parents=(places * rng.random((1, n_leaves))).astype(np.uint8),
+        split_inputs=rng.integers(like.inputs.shape[1], size=(1, n_leaves), dtype=np.int32),
+        split_bins=rng.integers(255, size=(1, n_leaves), dtype=np.uint8),
+        leaves=rng.normal(size=(1, n_leaves, width)),
+    )
+    return trees, rng.integers(-4, 520, (1100, 3)) / 2
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_trees_of_any_size_give_each_row_its_leaf(width, variant):
+    sizes = [256, 1, 2, 7, 8, 9, 129, 255, 3, 64, 65, 16, 33, 200]
+    trees, values = random_trees(np.random.default_rng(width), sizes, 3, width)
+    expected = np.tile(trees.intercepts[0], (len(values), 1))
+    for tree, leaves in enumerate(twin.leaves_of(trees, 0, twin.bins_of(trees, 0, values))):
+        first = tree % 3 if width == 1 else 0
+        expected[:, first : first + width] += trees.leaves[0, leaves]
+    for n_rows in (1, 511, 512, 513, 1100):
+        np.testing.assert_array_equal(trees.outputs(Features.of(values[:n_rows]))[0], expected[:n_rows])
+
+
 @each_outcome
-def test_a_swap_gives_the_outputs_of_the_altered_row(n_classes):
-    dataset, trees = boosted(*mixed_table(300, n_classes))
-    values, columns = dataset.features.values, np.array([0, 0, 1, 2, 2, 2, 4, 5], np.int32)
-    others = np.column_stack([np.roll(values[:, column], k + 1) for k, column in enumerate(columns)])
-    outputs = next(TreeTerms.of_each(trees, values)).swaps(values, columns, others)
+@pytest.mark.parametrize("n_rows", [1, 200, 600])
+def test_a_swap_gives_the_outputs_of_the_altered_row(n_classes, n_rows):
+    dataset, trees = boosted(*mixed_table(600, n_classes))
+    table, columns = dataset.features.values, np.array([0, 0, 1, 2, 2, 2, 4, 5], np.int32)
+    values = table[:n_rows]
+    others = np.column_stack([np.roll(table[:, column], k + 1)[:n_rows] for k, column in enumerate(columns)])
+    outputs = next(TreeTerms.of_each(trees, table)).swaps(values, columns, others)
     np.testing.assert_allclose(outputs[:, 0], twin.outputs_of(trees, 0, values), atol=1e-12)
     for k, column in enumerate(columns):
         altered = values.copy()

@@ -3,6 +3,8 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy.optimize import brentq
+from scipy.special import expit
 from scipy.stats import rankdata
 
 from fastboot._kernels import _ranking
@@ -62,6 +64,22 @@ def test_shapes_are_checked(first, second, n):
 def test_empty_batch(n_scores, n_weights):
     y = np.zeros(3, np.uint8)
     assert _ranking.rank_summary("auc", 1, np.ones((n_scores, 3)), y, np.ones((n_weights, 3))).shape == (0,)
+
+
+@pytest.mark.parametrize("fits_slope", [False, True])
+@pytest.mark.parametrize("shift, spread", [(0, 1), (-25, 3), (30, 2), (0, 30), (0, 1e-3)])
+def test_calibration_lines_solve_the_likelihood_equations(shift, spread, fits_slope):
+    """However far off the logits are, and with one of them an outlier."""
+    rng = np.random.default_rng(0)
+    x, weights = rng.normal(size=40), rng.exponential(size=(30, 40)) * (rng.random((30, 40)) < 0.9)
+    y, logits = rng.random(40) < expit(x), np.append(shift + spread * x[1:], -36).clip(-36, 36)
+    found = _ranking.calibration_lines(logits[None], y.view(np.uint8), weights, fits_slope)
+    for value, weight in zip(found, weights, strict=True):
+        offsets = value * logits if fits_slope else logits
+        level = brentq(lambda a: weight @ (y - expit(a + offsets)), -1e6, 1e6, xtol=1e-12)  # noqa: B023
+        gap = weight @ ((y - expit(level + offsets)) * logits) if fits_slope else level - value
+        # The last step is under 1e-7 of the line, and leaves an error of about its square.
+        assert abs(gap) < 1e-7
 
 
 def test_numbers_that_are_no_class_are_skipped():

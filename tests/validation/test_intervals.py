@@ -85,6 +85,18 @@ def test_a_long_table_is_thinned_without_losing_its_tails():
     assert width(found["specificity"]) == pytest.approx(3.92 * stats.sem(p[~dead] > 0.5), rel=ROUGHLY)
 
 
+def test_many_long_subgroups_are_thinned_without_changing_their_widths():
+    rows = patients(50_000).assign(site=lambda table: (table.index % 50).map("s{}".format))
+    dead, p = (rows["two"] == "dead").to_numpy(), model().predict_proba(rows)[:, 0]
+    found = fb.validate(model(), rows, rows["two"], ["auc", "brier"], by="site").subgroups["site"]
+    ratios = []
+    for site, at in rows.groupby("site").indices.items():
+        errors = delong_error(dead[at], p[at]), stats.sem((p[at] - dead[at]) ** 2)
+        ratios.append(np.divide([width(score) for score in found[site].values()], errors) / 3.92)
+    assert_allclose(np.mean(ratios, axis=0), 1, rtol=ROUGHLY / 2)
+    assert np.std(ratios, axis=0).max() < ROUGHLY / 2
+
+
 def test_custom_measures_with_and_without_weights():
     def plain_loss(y_true, y_score):
         return np.mean((y_true - y_score) ** 2)

@@ -26,7 +26,8 @@ from fastboot.exceptions import InputError
 # The fits together start from at least so many background rows. Permutations of few columns are cheap, and get more.
 _FEWEST_ORIGINS, _MOST_ORIGINS, _STEPS = 16, 64, 200
 _POPULATION = 320
-_CELLS_PER_BATCH = 2**18
+# Few enough for the arrays of a link function to stay in the cache.
+_CELLS_PER_BATCH = 2**16
 # Float32 rounding leaves a thousandth of this between the fits taken apart and the fits whole.
 _MOST_GAP = 1e-2
 
