@@ -67,7 +67,7 @@ def test_empty_batch(n_scores, n_weights):
 
 
 @pytest.mark.parametrize("fits_slope", [False, True])
-@pytest.mark.parametrize("shift, spread", [(0, 1), (-25, 3), (30, 2), (0, 30), (0, 1e-3)])
+@pytest.mark.parametrize(("shift", "spread"), [(0, 1), (-25, 3), (30, 2), (0, 30), (0, 1e-3)])
 def test_calibration_lines_solve_the_likelihood_equations(shift, spread, fits_slope):
     """However far off the logits are, and with one of them an outlier."""
     rng = np.random.default_rng(0)
