@@ -29,7 +29,7 @@ _MOST_GROUPS, _FEWEST_PER_STRATUM = 4000, 50
 # Each pseudo-row is one of so many choices: for each toss of the two models' coins, some quantiles of the scores.
 _N_QUANTILES = 8
 _N_CHOICES = 4 * _N_QUANTILES
-# Without classes, it has fewer choices, and is there in just one of them.
+# Without classes, a pseudo-row is there in one replicate of so many.
 _ONE_IN = 4
 # Without classes, a pseudo-row has this multiple of the largest error.
 _PSEUDO_ERROR = 1.25
@@ -243,7 +243,9 @@ def _weight_batches(
     """Weights of the rows and the pseudo-rows: as observed, at the replicates' mean, and then in each replicate."""
     rng, n_choices = np.random.default_rng([seed, 1]), len(pseudo_weights) // 2
     if as_counts:
-        stands_for, pseudo_weights = np.round(stands_for), np.round(pseudo_weights)
+        # Each rounded by itself, units that all stand for 1.4 would make a smaller table, and a wider interval.
+        stands_for = np.diff(np.floor(np.cumsum(stands_for) + 0.5), prepend=0)
+        pseudo_weights = np.round(pseudo_weights)
     observed = stands_for[sample.units] * sample.weights
     as_observed = mean = np.append(observed, 0 * pseudo_weights)
     if not as_counts:

@@ -97,6 +97,20 @@ def test_many_long_subgroups_are_thinned_without_changing_their_widths():
     assert np.std(ratios, axis=0).max() < ROUGHLY / 2
 
 
+@pytest.mark.parametrize("n_rows", [1900, 2300, 5900])
+def test_a_function_without_weights_is_given_as_many_rows_as_the_table_has(n_rows):
+    sizes = []
+
+    def mean_error(y_true, y_score):
+        sizes.append(len(y_true))
+        return np.mean(y_score - y_true)
+
+    rows = patients(n_rows)
+    fb.validate(model("value"), rows, rows["value"], fb.measures.CustomMeasure(mean_error, needs="values"))
+    # The rows that are kept stand for the table only on average.
+    assert np.median(sizes) == pytest.approx(n_rows, rel=0.02)
+
+
 def test_custom_measures_with_and_without_weights():
     def plain_loss(y_true, y_score):
         return np.mean((y_true - y_score) ** 2)
