@@ -1,4 +1,4 @@
-/* A vector of bytes, for rows on their way through a tree. Compilers do not reliably find this step by themselves. */
+/* A vector of bytes, for rows on their way through a tree. Compilers do not reliably find `after_split` by themselves. */
 #ifndef FASTBOOT_BYTES_H
 #define FASTBOOT_BYTES_H
 
@@ -6,8 +6,11 @@
 
 #if LANES == 1
 typedef uint8_t byte_vec;
+typedef uint8_t bit_vec;
 #else
 typedef uint8_t byte_vec __attribute__((vector_size(4 * LANES), may_alias));
+/* The same bytes, for shifts, which x86 has only for wider lanes. */
+typedef uint32_t bit_vec __attribute__((vector_size(4 * LANES), may_alias));
 #endif
 
 #define BYTE_LANES ((int)sizeof(byte_vec))
