@@ -9,6 +9,7 @@ from fastboot._cells.dates import (
     are_durations,
     lack_centuries,
     look_like_dates,
+    plain_dates,
     read_dates,
     read_durations,
     read_new_times,
@@ -37,6 +38,7 @@ from fastboot._cells.words import (
     WordIndex,
     name_key,
     shown,
+    tidied,
     tidy,
     word_key,
 )

@@ -1,8 +1,9 @@
 """Warn of cells that may not mean what they were read as. Each warning names the flag that settles it."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import compress
+from operator import ne
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from fastboot._cells.number_column import Numbers
 from fastboot._cells.numbers import spells_number
 from fastboot._cells.spelling import FEWEST_ROWS_STORED
 from fastboot._cells.text_column import Texts
-from fastboot._cells.words import MissingWords, Where, shown, tidy
+from fastboot._cells.words import MissingWords, Where, shown, tidied
 from fastboot._checks import listing
 from fastboot._text import flag
 
@@ -54,12 +55,12 @@ def level_warnings(where: Where, column: Texts, pooled_past: int) -> Iterator[st
         yield f"{where} has {n_levels} levels, and those of a row or two are taken as one; {drop}"
 
 
-def _may_be_level(word: str, others: list[str], is_likely: bool) -> bool:
+def _may_be_level(word: str, levels: Iterable[str], is_likely: bool) -> bool:
     """NA is also North America, Namibia and neuraminidase, Na is sodium, and Nan and Null are names."""
-    if word in ("Na", "Nan"):
-        return True
-    is_code = 2 * sum(bool(_REGION.fullmatch(other)) for other in others) > len(others)
-    return word == "NA" and bool(others) and (is_code or is_likely)
+    if word != "NA":
+        return word in ("Na", "Nan")
+    are_codes = [bool(_REGION.fullmatch(level)) for level in levels]
+    return bool(are_codes) and (2 * sum(are_codes) > len(are_codes) or is_likely)
 
 
 def settled_levels(
@@ -69,16 +70,17 @@ def settled_levels(
 
     If the column `is_declared` categorical, spellings that differ by more than spacing stay different levels.
     """
-    written, commonest = [tidy(word) for word in column.words], column.commonest_spellings(missing)
-    levels = [level for level in commonest if level is not None]
-    for word in {word for word, level in zip(written, commonest, strict=True) if level is None}:
+    written, commonest = tidied(column.words), column.commonest_spellings(missing)
+    differing = dict(compress(zip(written, commonest, strict=True), map(ne, written, commonest)))
+    for word in (word for word, level in differing.items() if level is None):
+        levels = filter(None, commonest)
         is_likely = "" in written or bool(_REGION_NAME.search(where.name))
         if not missing.is_declared(word) and _may_be_level(word, levels, is_likely):
             warnings.append(
                 f"{where} holds {word!r}, read as missing; {flag('--not-missing', word)} reads it as a level, "
                 f"and {flag('--missing', word)} confirms it"
             )
-    changed = {old: new for old, new in zip(written, commonest, strict=True) if new not in (None, old)}
+    changed = {old: new for old, new in differing.items() if new is not None}
     merged = column.renamed(commonest)
     if not changed:
         return merged

@@ -78,7 +78,7 @@ def look_like_dates(cells: list[str] | Doubles, share: float) -> bool:
         form = _DATE_OR_CLOCK if len(cells) > _ENOUGH_VALUES else _DATE
         words = cells[:: len(cells) // 500 + 1]
         return sum(bool(form.fullmatch(word)) for word in words) >= share * len(words)
-    if len(cells) < _ENOUGH_VALUES or (cells[0] < 1900_01_01 and cells[0] not in _COMPACT_PLACEHOLDERS):
+    if len(cells) < _ENOUGH_VALUES or cells.max() < 1900_01_01:
         return False
     cells = cells[~np.isin(cells, _COMPACT_PLACEHOLDERS)]
     if len(cells) < _ENOUGH_VALUES or cells.min() < 1900_01_01 or cells.max() > 2100_12_31:
@@ -162,6 +162,14 @@ def _duration_for_pandas(word: str) -> str:
     return re.sub(r"d\b", "D", (f"{key}:00" if key.count(":") == 1 else key).replace("hrs", "h"))
 
 
+def plain_dates(texts: Texts) -> NDArray[np.datetime64] | None:
+    """Return (n_rows,) dates if all are as 2020-01-31 09:30. Most are, and NumPy reads them a hundred times as fast."""
+    if all(map(_ISO.fullmatch, texts.words)):
+        with suppress(ValueError):
+            return np.array([*texts.words, "NaT"], "datetime64[us]")[texts.codes]
+    return None
+
+
 def read_dates(
     where: Where,
     texts: Texts,
@@ -178,10 +186,8 @@ def read_dates(
     def refuse(faulty: Flags, fault: str) -> NoReturn:
         _refuse(where, texts, faulty, f"{fault}; write the dates as YYYY-MM-DD{advice}")
 
-    # Most dates are written so, and NumPy reads them a hundred times as fast.
-    if all(map(_ISO.fullmatch, texts.words)):
-        with suppress(ValueError):
-            return np.array([*texts.words, "NaT"], "datetime64[us]")[texts.codes], None
+    if (dates := plain_dates(texts)) is not None:
+        return dates, None
     if any(_NO_DATE.fullmatch(word.strip().upper()) for word in texts.words):
         texts = texts.without(lambda word: bool(_NO_DATE.fullmatch(word.strip().upper())))
     cells = np.array([_day_and_clock(word) for word in texts.words], dtype=object).reshape(-1, 2)
@@ -223,7 +229,7 @@ def time_texts(where: Where, column: Numbers | Texts, missing: MissingWords) -> 
     if isinstance(column, Numbers) and len(column.stray_rows):
         raise InputError(f"{where} holds dates, but has {column.strays(where)}; name a word with --missing")
     texts = column if isinstance(column, Texts) else column.as_compact_dates()
-    return texts.without(missing.in_numbers)
+    return texts.without_missing(missing)
 
 
 def read_new_times(

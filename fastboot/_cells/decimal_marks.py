@@ -1,6 +1,7 @@
 """Infer from a file's first rows whether its decimal mark is a point or a comma."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable
+from functools import cache
 from itertools import islice
 
 from fastboot._cells.numbers import MARK_NAMES, OTHER_MARK, is_ambiguous, majority_mark, split_unit, to_number
@@ -14,7 +15,8 @@ _MOST_CELLS, _MOST_COLUMNS = 20_000, 500
 
 def _cells_with_marks(rows: NumberedRows) -> list[tuple[int, str]]:
     cells = ((line, cell) for line, row in rows for cell in row if "," in cell or "." in cell)
-    return [(line, split_unit(cell)[0]) for line, cell in islice(cells, _MOST_CELLS)]
+    split = cache(split_unit)
+    return [(line, split(cell)[0]) for line, cell in islice(cells, _MOST_CELLS)]
 
 
 def evident_mark(rows: NumberedRows) -> str | None:
@@ -22,7 +24,7 @@ def evident_mark(rows: NumberedRows) -> str | None:
     return majority_mark(text for _, text in _cells_with_marks(rows))
 
 
-def _likely_thousands(column: Sequence[tuple[int, str]], mark: str) -> tuple[int, str] | None:
+def _likely_thousands(column: Iterable[tuple[int, str]], mark: str) -> tuple[int, str] | None:
     """The first such as 4.500 among a column's (line, cell), unless another shows the mark to be decimal."""
     padded = None
     for line, cell in column:
@@ -38,10 +40,13 @@ def _likely_thousands(column: Sequence[tuple[int, str]], mark: str) -> tuple[int
 
 def _grouped_cell(rows: NumberedRows, mark: str) -> tuple[int, str] | None:
     """Find 4.500 in a column with 950: no program writes three decimals for one and none for the other."""
-    numbered = ([(line, cell) for cell in cells[:_MOST_COLUMNS]] for line, cells in rows)
-    for column in zip(*numbered, strict=False):
-        whole_numbers = filter(str.isdigit, (split_unit(cell)[0] for _, cell in column))
-        if (padded := _likely_thousands(column, mark)) and any(text.strip("0") for text in whole_numbers):
+    lines = [line for line, _ in rows]
+    for column in islice(zip(*(cells for _, cells in rows), strict=False), _MOST_COLUMNS):
+        if mark not in "".join(column):
+            continue
+        whole_numbers = filter(str.isdigit, (split_unit(cell)[0] for cell in column))
+        padded = _likely_thousands(zip(lines, column, strict=True), mark)
+        if padded and any(text.strip("0") for text in whole_numbers):
             return padded
     return None
 

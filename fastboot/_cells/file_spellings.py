@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import Any
 
 from fastboot._cells.spelling import Spelling
@@ -30,9 +31,14 @@ class FileSpellings:
     def of(cls, X: Any) -> FileSpellings:
         if not hasattr(type(X), "attrs") or _KEY not in X.attrs:
             return cls()
-        spellings, missing, not_missing = json.loads(X.attrs[_KEY])
-        spellings = {name: _spelling(fields) for name, fields in spellings.items()}
-        return cls(spellings, tuple(missing), tuple(not_missing))
+        return _parsed(X.attrs[_KEY])
+
+
+@lru_cache(8)  # a frame that is scored row by row would parse them for each
+def _parsed(text: str) -> FileSpellings:
+    spellings, missing, not_missing = json.loads(text)
+    spellings = {name: _spelling(fields) for name, fields in spellings.items()}
+    return FileSpellings(spellings, tuple(missing), tuple(not_missing))
 
 
 def _with_tuples(value: Any) -> Any:

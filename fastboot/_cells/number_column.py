@@ -91,13 +91,20 @@ class Numbers:
             if symbols == ["%"] and are_fractions(values[is_plain], values[others]):
                 values[is_plain], examples["fraction"] = 100 * values[is_plain], words[is_plain.argmax()]
             units[units == ""] = symbols[0]
-        usual = Counter(np.repeat(units, texts.counts() * bears_unit).tolist()).most_common(1)
+        counts = texts.counts()
+        n_by_unit = Counter[str]()
+        for key, count in zip(units[bears_unit].tolist(), counts[bears_unit].tolist(), strict=True):
+            if count:
+                n_by_unit[key] += count
+        usual = n_by_unit.most_common(1)
         for key, _ in usual:
             values[bears_unit & (units != key)] = np.nan
         stray = np.isnan(values)
         stray[stray] = [not missing.in_numbers(words[index]) for index in np.flatnonzero(stray)]
         rows = np.flatnonzero(texts.by_row(stray, False))
-        stray_words = Counter(words[code].strip() for code in texts.codes[rows].tolist())
+        stray_words = Counter[str]()
+        for code in pd.unique(texts.codes[rows]).tolist():
+            stray_words[words[code].strip()] += int(counts[code])
         notable = [cell for word in words if (cell := word.strip())[:1] in ("0", "(", *DASHES)]
         for name, form in _NOTABLE_FORMS.items():
             if cell := next(filter(form.fullmatch, notable), ""):

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -28,6 +29,7 @@ _TO_PYTHON = {mark: str.maketrans(mark, ".", other + _GROUPING) for mark, other 
 _INFINITY = re.compile(r"[+-]?inf(inity)?", re.IGNORECASE)
 _DIGIT_OR_DASH = re.compile(r"[-\d\N{EN DASH}\N{EM DASH}]")
 _BARE = re.compile(r"[-+]?[\d.,]{0,40}\d([eE][-+]?\d+)?", re.ASCII)
+_AMBIGUOUS = re.compile(r"[+-]?[1-9]\d{0,2}[.,]\d{3}")
 _LONGEST_NUMBER = 400
 _CURRENCY_FIRST = re.compile(r"([+-]?)([$€£¥₹]) ?(.+)")
 _UNIT_LAST = re.compile(r"(.*\d) ?([%$€£¥₹]|°?[^\W\d_]{1,8}(?:/[^\W\d_]{1,4})?[23]?)")
@@ -98,7 +100,7 @@ def are_fractions(plain: Doubles, percentages: Doubles) -> bool:
 
 def is_ambiguous(text: str) -> bool:
     """Say whether the one mark of a number may be decimal or may group thousands, as in 4.500."""
-    return bool(re.fullmatch(r"[+-]?[1-9]\d{0,2}[.,]\d{3}", text))
+    return bool(_AMBIGUOUS.fullmatch(text))
 
 
 def missing_codes(missing: MissingWords, mark: str) -> list[float]:
@@ -118,6 +120,8 @@ def without_codes(values: Doubles, missing: MissingWords, mark: str) -> Doubles:
 
 def spells_number(text: str) -> bool:
     """Say whether a cell is a number under either decimal mark, whatever its unit."""
+    if _NUMBER["."].fullmatch(text) and len(text) <= _LONGEST_NUMBER:
+        return True
     digits = split_unit(text)[0] if _DIGIT_OR_DASH.search(text) else ""
     return any(pattern.fullmatch(digits) for pattern in _NUMBER.values())
 
@@ -134,8 +138,8 @@ def are_quoted(cells: Iterable[str]) -> bool:
 def majority_mark(texts: Iterable[str]) -> str | None:
     """Return the decimal mark of most of the `texts` that can be read in only one way."""
     lead = sum(
-        bool(_NUMBER["."].fullmatch(text)) - bool(_NUMBER[","].fullmatch(text))
-        for text in texts
+        count * (bool(_NUMBER["."].fullmatch(text)) - bool(_NUMBER[","].fullmatch(text)))
+        for text, count in Counter(texts).items()
         if "," in text or "." in text
     )
     if lead == 0:

@@ -24,9 +24,12 @@ _CUSTOMARY = _days(
 _LEAST_GAP = 10 * 365
 
 
-def are_placeholders(days: Doubles) -> Flags:
-    """Say which days since 1970 mean no date in any column, as 9999-12-31 and 0001-01-01 do."""
-    return (days < FIRST_DAY) | (days >= LAST_DAY) | np.isin(np.floor(days), list(LIMIT_DAYS))
+def are_placeholders(days: Doubles, others: tuple[float, ...] = ()) -> Flags:
+    """Say which days since 1970 mean no date in any column, as 9999-12-31 and 0001-01-01 do, or are the `others`."""
+    found, whole = (days < FIRST_DAY) | (days >= LAST_DAY), np.floor(days)
+    first, last = np.fmin.reduce(whole, None, initial=np.inf), np.fmax.reduce(whole, None, initial=-np.inf)
+    within = [day for day in (*LIMIT_DAYS, *others) if first <= day <= last]
+    return found | np.isin(whole, within) if within else found
 
 
 def placeholders_among(days: Doubles) -> tuple[float, ...]:

@@ -5,12 +5,14 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from functools import lru_cache
+from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from fastboot._arrays import Array, Flags, Indices, Integers
-from fastboot._cells.words import MissingWords, WordIndex, tidy, word_key
+from fastboot._cells.words import MissingWords, WordIndex, tidied, tidy, word_key, word_keys
 
 BOOLEAN_WORDS = {
     **dict.fromkeys(("true", "t", "yes", "y", "1", "wahr", "vrai"), 1.0),
@@ -38,12 +40,12 @@ class Texts:
         """Join the blocks of a column."""
         if len(parts) == 1:
             return parts[0]
-        code: dict[str, int] = {}
-        codes = [
-            np.array([*(code.setdefault(word, len(code)) for word in part.words), -1])[part.codes]
-            for part in parts
-        ]
-        return cls(np.concatenate(codes), list(code))
+        import pandas as pd
+
+        numbers, words = pd.factorize(np.array([word for part in parts for word in part.words], object))
+        by_part = np.split(numbers, np.cumsum([len(part.words) for part in parts[:-1]]))
+        codes = [part.by_row(by_word, -1) for part, by_word in zip(parts, by_part, strict=True)]
+        return cls(np.concatenate(codes), words.tolist())
 
     @property
     def filled(self) -> Flags:
@@ -70,14 +72,19 @@ class Texts:
         return positions[self.codes], [float(word) if word in numbers else word for word in words]
 
     def counts(self) -> Indices:
-        return np.bincount(self.codes.astype(np.intp) + 1, minlength=len(self.words) + 1)[1:]
+        return np.bincount(np.add(self.codes, 1, dtype=np.intp), minlength=len(self.words) + 1)[1:]
 
     def renamed(self, words: Sequence[str | None]) -> "Texts":
         """Give each word a new spelling, or None for missing. Words that no row holds are forgotten."""
-        used = [word if count else None for word, count in zip(words, self.counts().tolist(), strict=True)]
-        levels = sorted({word for word in used if word is not None})
-        code: dict[str | None, int] = {word: number for number, word in enumerate(levels)}
-        return Texts(np.array([code.get(word, -1) for word in (*used, None)])[self.codes], levels)
+        spellings = np.array(words, object)
+        kept = np.flatnonzero((self.counts() > 0) & np.not_equal(spellings, np.array(None)))
+        # A list of strings sorts far sooner than an array of them.
+        order = np.array(sorted(kept.tolist(), key=words.__getitem__), np.intp)  # type: ignore[arg-type]
+        spellings, codes = spellings[order], np.full(len(words) + 1, -1)
+        is_new = np.ones(len(order), bool)
+        is_new[1:] = spellings[1:] != spellings[:-1]
+        codes[order] = np.cumsum(is_new) - 1
+        return Texts(codes[self.codes], spellings[is_new].tolist())
 
     def take(self, rows: Flags) -> "Texts":
         return Texts(self.codes[rows], self.words).renamed(self.words)
@@ -85,22 +92,29 @@ class Texts:
     def without(self, is_missing: Callable[[str], bool]) -> "Texts":
         return self.renamed([None if is_missing(word) else word for word in self.words])
 
+    def without_missing(self, missing: MissingWords) -> "Texts":
+        """Of a column that holds numbers or times."""
+        maybe = missing.keys.union(word_keys(missing.among_numbers))
+        suspects = compress(self.words, map(maybe.__contains__, word_keys(self.words)))
+        found = set(filter(missing.in_numbers, suspects))
+        return self.without(found.__contains__) if found else self.renamed(self.words)
+
     def commonest_spellings(self, missing: MissingWords) -> list[str | None]:
         """Return for each word the commonest of those that differ from it only as `word_key` allows."""
-        spellings = [tidy(word) for word in self.words]
-        counts: Counter[str] = Counter()
-        for spelling, count in zip(spellings, self.counts().tolist(), strict=True):
-            counts[spelling] += count
-        commonest: dict[str, str] = {}
-        level = {
-            spelling: commonest.setdefault(word_key(spelling), spelling)
-            for spelling in sorted(counts, key=lambda spelling: (-counts[spelling], spelling))
-            if not missing.in_text(spelling)
-        }
-        if len(commonest) == 1 and len(next(iter(commonest))) <= _LETTERS_OF_A_GENOTYPE:
-            # Case is then all that tells the levels apart, as it does "AA", "Aa" and "aa".
-            level = {spelling: spelling for spelling in level}
-        return [level.get(spelling) for spelling in spellings]
+        keys = word_keys(spellings := tidied(self.words))
+        if len(distinct := set(keys)) < len(keys):
+            counts: Counter[tuple[str, str]] = Counter()
+            for spelling, key, count in zip(spellings, keys, self.counts().tolist(), strict=True):
+                counts[spelling, key] += count
+            commonest: dict[str, str] = {}
+            for spelling, key in sorted(counts, key=lambda pair: (-counts[pair], pair)):
+                commonest.setdefault(key, spelling)
+            # With one short key, case is all that tells the levels apart, as it does "AA", "Aa" and "aa".
+            if len(levels := distinct - missing.keys) != 1 or len(levels.pop()) > _LETTERS_OF_A_GENOTYPE:
+                spellings = [commonest[key] for key in keys]
+        if distinct.isdisjoint(missing.keys):
+            return list(spellings)
+        return [None if key in missing.keys else word for word, key in zip(spellings, keys, strict=True)]
 
 
 def iso_date(text: str) -> datetime | None:
@@ -123,6 +137,15 @@ def _resaved_key(word: str) -> str:
     if _LONG_FRACTION.fullmatch(key) and float(single := np.float32(key)) == float(key):
         return str(single)  # 0.1 that was stored in float32
     return (key.lstrip("0") or "0") if key.isdigit() else re.sub(r"^(-?\d+),(\d+)$", r"\1.\2", key)
+
+
+@lru_cache(64)  # a model meets the same levels in each call, and may have thousands
+def _level_index(levels: tuple[str, ...], match_booleans: bool) -> tuple[frozenset[str], WordIndex]:
+    keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
+    are_booleans = len(levels) == 2 and {BOOLEAN_WORDS.get(word_key(level)) for level in levels} == {0, 1}
+    if match_booleans and are_booleans:
+        keys.append(lambda word: BOOLEAN_WORDS.get(word_key(word)))
+    return frozenset(levels), WordIndex(levels, keys)
 
 
 def known_spellings(
@@ -148,11 +171,7 @@ def known_spellings(
             return word if stays else meant.get(_resaved_key(word), word)
 
         words = list(map(translated, words))
-    keys: list[Callable[[str], object]] = [tidy, word_key, _resaved_key, _date_key]
-    are_booleans = len(levels) == 2 and {BOOLEAN_WORDS.get(word_key(level)) for level in levels} == {0, 1}
-    if match_booleans and are_booleans:
-        keys.append(lambda word: BOOLEAN_WORDS.get(word_key(word)))
-    exact, lookup = set(levels), WordIndex(levels, keys)
+    exact, lookup = _level_index(tuple(levels), match_booleans)
 
     def spelling(word: str) -> str | None:
         if missing.is_declared(word):

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 # "none", "unknown" and "-" are absent on purpose: real tables use them as levels and labels.
@@ -23,15 +23,36 @@ _WHOLE_WITH_DECIMALS = re.compile(r"([+-]?\d+)[.,]0{1,2}")
 
 def tidy(text: str) -> str:
     """Return `text` as it is shown: composed, with single spaces and nothing invisible."""
-    if not (text.isascii() and text.isprintable()):
-        text = unicodedata.normalize("NFC", _INVISIBLE.sub("", text))
-    return " ".join(text.split())
+    if text.isascii() and text.isprintable() and "  " not in text:
+        return text.strip()
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def tidied(texts: list[str]) -> list[str]:
+    """Return each of the `texts` as `tidy` does. One look at them all shows that most columns need nothing."""
+    joined = " ".join(filter(None, texts))
+    return texts if tidy(joined) == joined else list(map(tidy, texts))
+
+
+_compatible = partial(unicodedata.normalize, "NFKC")
 
 
 @lru_cache(2**12)
 def word_key(text: str) -> str:
     """Return what is left of `text` without its case, spacing, final full stop or final ".0"."""
-    key = tidy(unicodedata.normalize("NFKC", text)).casefold()
+    return _without_ending(tidy(_compatible(text)).casefold())
+
+
+def word_keys(texts: Iterable[str]) -> list[str]:
+    """Return each `word_key` of a column, which may have a different word in every row."""
+    if not (words := tidied(list(map(_compatible, texts)))):
+        return []
+    folded = "\n".join(words).casefold()
+    keys = folded.split("\n")
+    return list(map(_without_ending, keys)) if "." in folded or "," in folded else keys
+
+
+def _without_ending(key: str) -> str:
     if whole := _WHOLE_WITH_DECIMALS.fullmatch(key):
         return whole[1]
     return key[:-1] if key.endswith(".") and key[-2:-1].isalnum() else key
@@ -63,14 +84,16 @@ class WordIndex:
     """Finds a word among `known`, trying each of the `keys` in turn. Each key's index is built on first use."""
 
     def __init__(self, known: Sequence[str], keys: Sequence[Callable[[str], object]]) -> None:
-        self._known, self._keys, self._indexes = known, keys, list[dict[object, list[int]]]()
+        self._known, self._keys, self._indexes = known, keys, dict[int, dict[object, list[int]]]()
 
     def find(self, word: str) -> list[int]:
         for number, key in enumerate(self._keys):
-            if number == len(self._indexes):
-                self._indexes.append({})
-                for index, known_word in enumerate(self._known):
-                    self._indexes[number].setdefault(key(known_word), []).append(index)
+            if number not in self._indexes:
+                # Other threads see it only when it is whole.
+                index: dict[object, list[int]] = {}
+                for position, known_word in enumerate(self._known):
+                    index.setdefault(key(known_word), []).append(position)
+                self._indexes[number] = index
             if found := self._indexes[number].get(key(word)):
                 return found
         return []

@@ -80,7 +80,9 @@ def _have_a_long_tail(values: Array, distinct: Array) -> bool:
     if distinct[0] not in (0, 1) or not _are_dense(distinct):
         return False
     gaps = values / values.mean() - 1
-    return bool(gaps.std() >= _LEAST_VARIATION and np.mean(gaps**3) >= _LEAST_SKEWNESS * gaps.std() ** 3)
+    return bool(
+        gaps.std() >= _LEAST_VARIATION and np.mean(gaps**2 * gaps) >= _LEAST_SKEWNESS * gaps.std() ** 3
+    )
 
 
 def infer_task(values: Array, implied: str | None = None) -> str:

@@ -69,8 +69,8 @@ def _panels(days: Doubles, inputs: Sequence[Variable], sample: Sample) -> Iterat
     labels = (variable for variable in inputs[:_MOST_INPUTS] if variable.kind == TEXT or variable.is_whole)
     for values in map(sample.values, labels):
         distinct, numbers = np.unique(values, return_inverse=True)
-        n_pairs = len(np.unique(numbers * len(days) + dates)) if 10 * len(distinct) <= len(days) else 0
-        if n_pairs > 0.98 * len(days):
+        n_pairs = 1 + np.count_nonzero(np.diff(np.sort(numbers * len(days) + dates)))
+        if 10 * len(distinct) <= len(days) and n_pairs > 0.98 * len(days):
             yield values
 
 

@@ -20,7 +20,7 @@ from fastboot._cells import (
     Where,
     shown,
     spells_number,
-    tidy,
+    tidied,
 )
 from fastboot._data.frames.alignment import index_of
 from fastboot._data.frames.columns import Columns
@@ -35,9 +35,9 @@ def _levels(
     name: str, written: Texts, is_declared: bool, missing: MissingWords, warnings: list[str]
 ) -> Texts:
     """Give each level its commonest spelling. In a declared category, only differences of spacing are ignored."""
-    tidied = [tidy(word) for word in written.words]
-    levels = [word or None for word in tidied] if is_declared else written.commonest_spellings(missing)
-    for old, new, n_rows in zip(tidied, levels, written.counts(), strict=True):
+    spellings = tidied(written.words)
+    levels = [word or None for word in spellings] if is_declared else written.commonest_spellings(missing)
+    for old, new, n_rows in zip(spellings, levels, written.counts().tolist(), strict=True):
         # A warning is kept with the result, and so must not quote what only a row or two hold.
         if new and old != new and n_rows >= FEWEST_ROWS_STORED:
             warnings.append(
@@ -89,7 +89,7 @@ def frame_variables(columns: Columns, keep: Collection[str], warnings: list[str]
                     rows = f"{n_words:,} of its rows"
                     warnings.append(f"{where} holds numbers as text, and words in {rows}, read as missing")
                 return Variable.of(name, numbers.values, spelling=numbers.spelling("."), was_text=True)
-            filled = written.without(missing.in_numbers)
+            filled = written.without_missing(missing)
             if times := parse_times(where, filled, missing, name in keep, ", or make it a category"):
                 return times
         texts = _levels(name, written, is_declared, missing, warnings)

@@ -24,6 +24,12 @@ def ranks(values: Array) -> Doubles:
     return ((np.cumsum(counts) - counts / 2) / len(values))[numbers]
 
 
+def firsts_of_rows(keys: Array) -> Indices:
+    """Where each distinct row of `keys` (n_rows, n) first is. Rows sort far sooner as bytes than by column."""
+    cells = np.ascontiguousarray(keys + 0)  # which makes 0 of -0
+    return np.sort(np.unique(cells.view(f"V{cells[0].nbytes}"), return_index=True)[1])
+
+
 def polynomials(values: Doubles, degree: int) -> Doubles:
     """(n_rows, degree) orthogonal terms of a smooth trend in the ranks of `values`."""
     return np.polynomial.legendre.legvander(2 * ranks(values) - 1, degree)[:, 1:].astype(np.float64)

@@ -21,7 +21,7 @@ from fastboot._data.screening.identifiers import (
     is_named_as_subject,
     is_named_as_time,
 )
-from fastboot._data.screening.sample import Sample, ranks, standardised
+from fastboot._data.screening.sample import Sample, firsts_of_rows, ranks, standardised
 from fastboot._data.screening.variables import NUMBER, TEXT, Variable
 
 _FEWEST_SUBJECTS, _MANY_SUBJECTS, _FEWEST_TIES = 8, 20, 15
@@ -159,7 +159,7 @@ def _subjects_of(variable: Variable, others: Sequence[Variable], sample: Sample)
         repeats = np.array([len(np.unique(column)) < len(column) for column in scores.T], bool)
         rest_are_serial = repeats.any() and np.count_nonzero(~repeats) <= MOST_SERIAL_COLUMNS
         keys = np.column_stack([labels, scores[:, repeats] if rest_are_serial else scores, sample.y])[rows]
-        rows = rows[np.unique(keys, axis=0, return_index=True)[1]]
+        rows = rows[firsts_of_rows(keys)]
     labels, scores, y_scores = labels[rows], scores[rows], sample.y_scores[rows]
     if len(rows) - len(np.unique(labels)) < max(_FEWEST_TIES, 0 if is_label else len(rows) / 4):
         return None

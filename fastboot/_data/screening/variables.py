@@ -67,7 +67,7 @@ class Variable:
 
     @property
     def texts(self) -> Texts:
-        return Texts(np.nan_to_num(self.values, nan=-1).astype(np.int32), self.levels)
+        return Texts(np.fmax(self.values, -1).astype(np.int32), self.levels)
 
     @cached_property
     def span(self) -> tuple[float, float]:
