@@ -1,4 +1,4 @@
-"""The kernels that train nothing: draws, copies and the measures' sorts and sums. The rest are `_backend`'s."""
+"""The kernels that train nothing: draws, copies, a file's records, and the measures' sorts and sums."""
 
 from typing import Any
 
@@ -7,9 +7,10 @@ from numpy.typing import NDArray
 
 from fastboot import _kernels
 from fastboot._kernels import _ranking as ranking
+from fastboot._kernels import _records as records
 from fastboot._kernels import available, instruction_set, variant
 
-__all__ = ["available", "find_copies", "instruction_set", "ranking", "strata", "variant"]
+__all__ = ["available", "find_copies", "instruction_set", "ranking", "records", "strata", "variant"]
 
 
 def strata(

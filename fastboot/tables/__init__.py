@@ -42,10 +42,10 @@ A compressed file or workbook, unpacked  128 MB or 100 times its size, whichever
 A stream, or any compressed file         32 GB
 =======================================  ==============================================================
 
-Text is parsed in blocks by pandas' C parser, so time and memory grow in step with the rows. Each line's width is first
-checked in Python, which takes most of the time on a long file but lets an error name its line. Unless `encoding` is
-given, the file is first held whole, to tell its encoding. Columns with thousands marks, units or stray words, and all
-of ARFF and Excel, take a slower way through Python.
+Text is parsed in blocks by pandas' C parser, so time and memory grow in step with the rows. Each line's width is
+checked first, so that an error can name its line. Columns with thousands marks, units or stray words, or with a
+different word in every row, take a slower way through Python. So do text that is separated by spaces or has single
+quotes, and all of ARFF and Excel.
 """
 
 from fastboot.tables._example import ExampleTable, example_table
@@ -60,6 +60,6 @@ from fastboot.tables._read_table import read_table
 from fastboot.tables._readers.source import plain_file
 from fastboot.tables._table import CATEGORICAL, NUMERIC, Table
 from fastboot.tables._times import DAYS, time_unit
-from fastboot.tables._write import csv_bytes, safe_cell, write_csv
+from fastboot.tables._write import csv_bytes, csv_cell, write_csv
 
 __all__ = ["ExampleTable", "Table", "example_table", "read_inputs", "read_table", "write_csv"]

@@ -1,9 +1,9 @@
 """Read the columns of a grid, each as numbers or as text."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import replace
 from functools import lru_cache
-from itertools import compress
+from itertools import compress, islice, zip_longest
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -67,19 +67,23 @@ def frame_of(columns: dict[str, Any]) -> "pd.DataFrame":
     return pd.DataFrame(columns, copy=False)
 
 
-def _texts(cells: Any) -> Texts:
+def texts_of(cells: Any) -> Texts:
     import pandas as pd
 
     codes, words = pd.factorize(cells)
     return Texts(codes, list(map(str, words.tolist())))
 
 
-def _numbers(cells: Any, mark: str, form: Format) -> Numbers:
-    if cells.dtype.kind in "iuf":
-        values = np.array(cells, np.float64)
-        return Numbers(values, units={"": ""} if np.fmax.reduce(np.abs(values)) > 0 else {})
+def _parsed(texts: Texts, mark: str, form: Format) -> Numbers:
     is_sure = form.decimal is not None
-    return Numbers.parsed(_texts(cells), mark, form.missing, is_sure=is_sure, as_format_1=form.as_format_1)
+    return Numbers.parsed(texts, mark, form.missing, is_sure=is_sure, as_format_1=form.as_format_1)
+
+
+def _numbers(cells: Any, mark: str, form: Format) -> Numbers:
+    if cells.dtype.kind not in "iuf":
+        return _parsed(texts_of(cells), mark, form)
+    values = np.array(cells, np.float64)
+    return Numbers(values, units={"": ""} if (np.abs(values) > 0).any() else {})
 
 
 def read_columns(
@@ -91,7 +95,7 @@ def read_columns(
     for block_lines, cells in grid.blocks(numbers, texts, mark):
         lines.append(block_lines)
         for column, block in cells.items():
-            parts[column].append(_numbers(block, mark, form) if column in numbers else _texts(block))
+            parts[column].append(_numbers(block, mark, form) if column in numbers else texts_of(block))
     columns: dict[int, Column] = {column: Texts.joined(parts.pop(column)) for column in texts}
     columns |= {column: Numbers.joined(parts.pop(column), mark, form.missing) for column in numbers}
     for position, codes in grid.missing_codes.items():
@@ -110,15 +114,10 @@ def spelling_of(grid: Grid, position: int, column: Column) -> Spelling:
     return Spelling(labels=tuple((code, label) for code, label in labels.items() if label in common))
 
 
-def _is_plainly_text(grid: Grid, column: int, form: Format) -> bool:
-    """Words and no number in the first rows, which saves reading the file twice."""
-    words: set[str] = set()
-    for _, cells in grid.head:
-        if column < len(cells) and cells[column] not in words:
-            if spells_number(cells[column]):
-                return False
-            words.add(cells[column])
-    return len(words) > 1 and sum(not form.missing.in_numbers(word) for word in words) > 1
+def _has_words(cells: Iterable[str], form: Format) -> bool:
+    """Whether two of these different cells are neither numbers nor missing."""
+    words = (cell for cell in cells if not (spells_number(cell) or form.missing.in_numbers(cell)))
+    return len(list(islice(words, 2))) == 2
 
 
 def infer_columns(
@@ -128,9 +127,20 @@ def infer_columns(
 
     In the column `labels`, a few values such as "30 days" or "2b" keep their spelling.
     """
-    known = {*texts, *grid.declared_text}
-    known = {column for column in positions if column in known or _is_plainly_text(grid, column, form)}
-    lines, columns = read_columns(grid, form, set(positions) - known, known)
+    known = {*texts, *grid.declared_text}.intersection(positions)
+    # The first rows show most columns of text, which saves reading the file twice.
+    heads = dict(enumerate(zip_longest(*(cells for _, cells in grid.head), fillvalue="")))
+    heads = {column: tuple({*heads.get(column, ())}) for column in set(positions) - known}
+    worded = {column for column, cells in heads.items() if _has_words(cells, form)}
+    mixed = {column for column in worded if any(map(spells_number, heads[column]))}
+    known |= worded - mixed
+    # Beside numbers with a decimal comma, a workbook would write those among text in that way too.
+    mixed = mixed if mixed and grid.decimal == "." else set()
+    lines, columns = read_columns(grid, form, set(positions) - known - mixed, known | mixed)
+    # Those that mix words with numbers are then at hand in both readings.
+    written: dict[int, Any] = {column: columns[column] for column in mixed}
+    for column, cells in written.items():
+        columns[column] = Numbers.joined([_parsed(cells, ".", form)], ".", form.missing)
 
     def is_better_as_text(position: int) -> bool:
         if isinstance(column := columns[position], Texts):
@@ -139,6 +149,8 @@ def infer_columns(
             return True
         return column.is_few_values_with_unit() if position == labels else column.is_padded_codes()
 
-    if again := set(filter(is_better_as_text, columns)):
+    as_text = set(filter(is_better_as_text, columns))
+    columns |= {column: written[column] for column in as_text & mixed}
+    if again := as_text - mixed:
         columns |= read_columns(grid, form, (), again)[1]
     return lines, dict(sorted(columns.items()))

@@ -34,6 +34,7 @@ class FileOutcome(NamedTuple):
     screened: Array
     spellings: dict[str, Spelling]
     exposure: Doubles | None = None
+    classes: Array | tuple[()] = ()
 
 
 def task_to_read(task: str, exposure: Any, event: Any, start: Any, positive: Any) -> str:
@@ -63,7 +64,11 @@ def read_outcome(file: FileColumns, task: str, positive: Any) -> FileOutcome:
     spellings = {"target": spelling_of(file.grid, position, file.columns[position])}
     y, settled = target_values(file.where(position), file.columns[position], file.task, file.warnings)
     if OUTCOMES[settled].is_categorical:
-        return FileOutcome(y, settled, np.unique(y).searchsorted(y), spellings)
+        column = file.columns[position]
+        # Its words are in sorted order.
+        classes = np.array(column.words) if isinstance(column, Texts) else np.unique(y)
+        numbers = column.codes if isinstance(column, Texts) else classes.searchsorted(y)
+        return FileOutcome(y, settled, numbers, spellings, classes=classes)
     exposure = None
     if file.roles.exposure is not None:
         exposure, spellings["exposure"] = _times(file, file.roles.exposure)

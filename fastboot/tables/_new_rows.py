@@ -36,6 +36,7 @@ from fastboot.tables._columns import (
     infer_columns,
     read_as_dates,
     read_columns,
+    texts_of,
 )
 from fastboot.tables._matching import match_by_name, match_by_position, match_in_order
 from fastboot.tables._names import Names, column_names, position_of
@@ -104,10 +105,13 @@ def read_new_rows(
             grid.decimal = evident_mark(grid.text_rows) or mark
         names = dict(zip(positions, specs, strict=True))
         readers = {position: reader for position, name in names.items() if (reader := specs[name].reader)}
-        lines, found = _read_as_in_training(grid, readers, names, warnings)
-        spellings = {names[position]: reader.spelling for position, reader in readers.items()}
         kinds = {position: specs[name].kind for position, name in names.items() if position not in readers}
-        lines, columns = _read_by_kind(grid, form, kinds) if kinds else (lines, {})
+        texts = {position for position, kind in kinds.items() if kind in (CATEGORICAL, DATE)}
+        lines, found, columns = _read_as_in_training(grid, readers, texts, names, warnings)
+        spellings = {names[position]: reader.spelling for position, reader in readers.items()}
+        if unread := {position: kind for position, kind in kinds.items() if position not in columns}:
+            lines, more = _read_by_kind(grid, form, unread)
+            columns |= more
         for position, kind in kinds.items():
             column, spec, where = columns[position], specs[names[position]], Where(names[position], lines)
             if kind == TIMES:
@@ -165,9 +169,13 @@ def _with_expected_header(form: Format, names: Collection[str]) -> Format:
 
 
 def _read_as_in_training(
-    grid: Grid, readers: dict[int, NumberReader], names: dict[int, str], warnings: list[str]
-) -> tuple[Array, dict[int, Any]]:
-    """Also return the rows' lines. The parser takes one decimal mark, so there is a pass for each that training had."""
+    grid: Grid, readers: dict[int, NumberReader], texts: set[int], names: dict[int, str], warnings: list[str]
+) -> tuple[Array, dict[int, Any], dict[int, Column]]:
+    """Return the rows' lines and the numbers. The parser takes one decimal mark, so there is a pass for each.
+
+    A pass with a decimal point also reads the `texts`, which are returned last.
+    """
+    columns: dict[int, Column] = {}
     lines: Array = np.empty(0, np.int64)
     marks, found = {reader.mark for reader in readers.values()}, {}
     evident = evident_mark(grid.text_rows) if len(marks) == 1 else None
@@ -175,16 +183,21 @@ def _read_as_in_training(
         warnings += decimal_point_warnings(grid.text_rows, grid.separator)
     for mark in marks:
         positions = {position for position, reader in readers.items() if reader.mark == mark}
+        along = texts if mark == "." and evident in (None, mark) else set()
         blocks = list(
-            grid.blocks(positions, (), mark) if evident in (None, mark) else grid.blocks((), positions, POINT)
+            grid.blocks(positions, along, mark)
+            if evident in (None, mark)
+            else grid.blocks((), positions, POINT)
         )
+        for position in along:
+            columns[position] = Texts.joined([texts_of(cells.pop(position)) for _, cells in blocks])
         lines = np.concatenate([block_lines for block_lines, _ in blocks])
         for position in sorted(positions):
             where, reader = Where(names[position], lines), replace(readers[position], evident_mark=evident)
             values = reader.read_blocks(where, [cells.pop(position) for _, cells in blocks], warnings)
             check_finite(where, values)
             found[position] = values.astype(grid.durations.get(position, "float64"), copy=False)
-    return lines, found
+    return lines, found, columns
 
 
 def _read_by_kind(grid: Grid, form: Format, kinds: dict[int, str]) -> tuple[Array, dict[int, Column]]:

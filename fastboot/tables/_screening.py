@@ -51,7 +51,7 @@ def screened_inputs(
         first_column=names[0],
         is_first_unnamed=is_unnamed(names[0]),
         target_name=names[roles.target],
-        classes=np.unique(outcome.y) if is_categorical else (),
+        classes=outcome.classes,
     )
     screening = screen(
         [_variable(file, position) for position in positions.values()],

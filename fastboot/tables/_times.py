@@ -38,7 +38,7 @@ def with_durations_as_text(grid: Grid, form: Format, position: int, column: Colu
         return column
     texts = read_columns(grid, form, (), {position})[1][position]
     assert isinstance(texts, Texts)
-    return texts if are_durations(texts.without(form.missing.in_numbers).words) else column
+    return texts if are_durations(texts.without_missing(form.missing).words) else column
 
 
 def read_times(

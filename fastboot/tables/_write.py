@@ -24,6 +24,12 @@ def safe_cell(cell: Any) -> Any:
     return cell.replace("\r\n", "\n").replace("\r", "\n")
 
 
+def csv_cell(text: str) -> str:
+    """Return `text` as `write_csv` writes it."""
+    text = safe_cell(text)
+    return '"' + text.replace('"', '""') + '"' if "," in text or '"' in text or "\n" in text else text
+
+
 def write_csv(frame: pd.DataFrame, file: str | os.PathLike[str] | IO[str]) -> None:
     """Write a frame as CSV that is safe to open in a spreadsheet.
 

@@ -10,6 +10,7 @@ import pandas as pd
 import pytest
 
 import fastboot as fb
+from fastboot.cli.commands.predict import _json, _spelt
 from fastboot.tables import read_table
 from tests.models.cases import KINDS, model_of, table
 
@@ -262,3 +263,10 @@ def test_a_flag_that_cannot_be_met_prints_nothing(kind, flags, message, predict)
     status, out, err = predict(model_of(kind), NEW.assign(prediction=1), *flags)
     assert (status, out) == (2, "")
     assert message in err
+
+
+def test_numbers_of_any_size_are_written_exactly():
+    numbers = np.random.default_rng(0).normal(size=(40, 5)) * 10.0 ** np.arange(-20, 20)[:, None]
+    column = np.r_[numbers.ravel(), 0, -0.0, 1e-4, 1e15, 1e16, 5, np.inf]
+    assert _spelt(column) == list(map(repr, column.tolist()))
+    assert json.loads(_json(numbers)) == numbers.tolist()

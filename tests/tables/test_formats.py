@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 from fastboot.tables import read_inputs, read_table
-from fastboot.tables._readers import grid
+from fastboot.tables._readers import delimited, grid, source
 from tests.tables.sample import (
     CLEAN,
     FRAME,
@@ -113,10 +113,18 @@ def test_header_is_found_without_a_name_to_look_for(name):
 
 def test_blocks_do_not_change_the_result(monkeypatch):
     monkeypatch.setattr(grid, "_BLOCK_ROWS", 7)
+    monkeypatch.setattr(delimited, "_CHUNK_CHARACTERS", 100)
     for name in ("clean", "thousands points", "units", "label spelling", "totals and note"):
         assert_clean(read(VARIANTS[name]))
     table = read(lines(HEADER, *ROWS[:50], "30,high,none,ill", *ROWS[50:]))
     assert warned(table, "'dose'", "line 52")
+
+
+def test_a_letter_far_down_settles_the_encoding(monkeypatch):
+    monkeypatch.setattr(source, "MAX_LINE_BYTES", 64)
+    content = lines("town,y", *["Bern,a", "Genf,b"] * 100, "Zürich,a")
+    for encoding in ("utf-8", "cp1252", "utf-16"):
+        assert read(content.encode(encoding)).levels == {"town": ["Bern", "Genf", "Zürich"]}
 
 
 def test_clean_file_gives_no_warning():

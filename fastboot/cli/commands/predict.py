@@ -8,7 +8,6 @@ by its horizon. Columns are found by name, and those that the model does not use
 from __future__ import annotations
 
 import argparse
-import csv
 import io
 import json
 import sys
@@ -16,6 +15,7 @@ from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import Any
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -30,7 +30,7 @@ from fastboot.cli._output import add_json
 from fastboot.cli._table_options import add_exposure
 from fastboot.exceptions import InputError
 from fastboot.explanation import HIGHER, LOWER, Reasons, reasons_of
-from fastboot.tables import EXPOSURE, safe_cell
+from fastboot.tables import EXPOSURE, csv_cell
 
 _ROWS_PER_WRITE = 10_000
 
@@ -103,7 +103,29 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def _cells(texts: Any) -> NDArray[np.object_]:
-    return np.array([safe_cell(str(text)) for text in texts], dtype=object)
+    return np.array([csv_cell(str(text)) for text in texts], dtype=object)
+
+
+def _spelt(column: Array) -> list[str]:
+    """Numbers as `repr` gives them, which msgspec does ten times as fast, but for those that have an exponent."""
+    if column.dtype != np.float64:
+        return list(map(str, column.tolist()))
+    numbers = column.tolist()
+    cells = msgspec.json.encode(numbers)[1:-1].decode().split(",")
+    for row in np.flatnonzero(~((np.abs(column) >= 1e-4) & (np.abs(column) < 1e16))).tolist():
+        cells[row] = repr(numbers[row])
+    return cells
+
+
+def _json(value: Any) -> str:
+    """Indenting would take the encoders off their compiled paths."""
+    if not isinstance(value, np.ndarray):
+        return json.dumps(value, allow_nan=False)
+    if value.dtype == np.float64 and np.isfinite(value).all():
+        # The garbage collector would walk through a list for each row again and again, but not through tuples.
+        rows = value.tolist() if value.ndim == 1 else list(zip(*value.T.tolist(), strict=True))
+        return msgspec.json.encode(rows).decode().replace(",", ", ")
+    return _json(value.tolist())
 
 
 def _columns(model: Model, predicted: _Predicted) -> list[tuple[str, Array]]:
@@ -134,34 +156,33 @@ def _columns(model: Model, predicted: _Predicted) -> list[tuple[str, Array]]:
 
 
 def _print_csv(model: Model, predicted: _Predicted) -> None:
-    """Not by `write_csv`, which looks at every cell: here few columns can hold text."""
+    """Not by `write_csv`, which takes longer to write the rows than a model does to score them."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The locale's encoding may not hold every label.
         sys.stdout.reconfigure(encoding="utf-8")
     names, columns = zip(*_columns(model, predicted), strict=True)
-    writer = csv.writer(sys.stdout, lineterminator="\n")
-    writer.writerow(map(safe_cell, names))
+    print(",".join(map(csv_cell, names)))
     for start in range(0, len(predicted.predictions), _ROWS_PER_WRITE):
-        block = [column[start : start + _ROWS_PER_WRITE].tolist() for column in columns]
-        writer.writerows(zip(*block, strict=True))
+        block = [_spelt(column[start : start + _ROWS_PER_WRITE]) for column in columns]
+        print("\n".join(map(",".join, zip(*block, strict=True))))
 
 
 def _print_json(model: Model, predicted: _Predicted) -> None:
-    content = {
+    content: dict[str, Any] = {
         "n_rows": len(predicted.predictions),
         "task": model.task,
-        "predictions": predicted.predictions.tolist(),
+        "predictions": predicted.predictions,
     }
     if predicted.probabilities is not None:
-        content["classes"] = model.classes.tolist()
-        content["probabilities" if model._rule.probabilistic else "scores"] = predicted.probabilities.tolist()
+        content["classes"] = model.classes
+        content["probabilities" if model._rule.probabilistic else "scores"] = predicted.probabilities
         if isinstance(outcome := model._rule.outcome, Survival):
-            content |= {"horizon": outcome.horizon, "risks": predicted.probabilities[:, 1].tolist()}
+            content |= {"horizon": outcome.horizon, "risks": predicted.probabilities[:, 1]}
     if (curves := predicted.curves) is not None:
         content["times"] = list(curves.times.values())
-        content |= {"risks_at_times": curves.risks.tolist(), "survival_at_times": curves.survival.tolist()}
+        content |= {"risks_at_times": curves.risks, "survival_at_times": curves.survival}
     if predicted.intervals is not None:
-        content["intervals"] = predicted.intervals.tolist()
+        content["intervals"] = predicted.intervals
     if predicted.reasons is not None:
         names = model.columns
         content["reasons"] = [
@@ -170,8 +191,7 @@ def _print_json(model: Model, predicted: _Predicted) -> None:
         content["reasons_towards"] = predicted.reasons.outcomes
     if predicted.copied:
         content["copied"] = predicted.copied
-    # Every value is finite, and indenting would take the encoder off its compiled path.
-    print(json.dumps(content, allow_nan=False))
+    print("{" + ", ".join(f"{_json(key)}: {_json(value)}" for key, value in content.items()) + "}")
 
 
 def _towards(args: argparse.Namespace, model: Model) -> int | str | None:

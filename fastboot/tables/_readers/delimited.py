@@ -1,19 +1,24 @@
 """Cut text into records. Delimited text, ARFF and workbooks come down to these.
 
-A record is (line number, its cells joined by `CELL`), free of quoting. One string per row, not per
-cell, is what lets a million rows be checked in Python and then parsed in C.
+A record is (line number, its cells joined by `CELL`), free of quoting. Regular lines, which are nearly all, are cut by
+a kernel and stay together as a `Run`, so Python looks only at those that need a decision.
 """
 
 import csv
+import io
 import re
 from collections import Counter
-from collections.abc import Collection, Generator, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, Self
+
+import numpy as np
+from numpy.typing import NDArray
 
 from fastboot._cells import are_quoted, name_key, spells_number
+from fastboot._primitives import records as kernel
 from fastboot.exceptions import InputError
 from fastboot.tables._options import WHITESPACE, Format
 from fastboot.tables._readers.source import MAX_LINE_BYTES
@@ -25,6 +30,8 @@ Lines = Iterator[tuple[int, str]]
 # The bonus settles ties: a tab is also whitespace, and a comma may be a decimal mark.
 _SEPARATOR_BONUS = {"\t": 0.24, ";": 0.23, "|": 0.22, ",": 0.2, WHITESPACE: 0.0}
 _SNIFFED_LINES, _SNIFFED_CELLS, _SNIFFED_CHARACTERS = 100, 50, 2**21
+_CHUNK_CHARACTERS = 2**17  # which stay in the cache
+_LINE = re.compile(rb"([^\r\n]*)\r?\n?")
 _SEPARATOR_LINE = re.compile(r'"?sep=(.)"?\s*', re.IGNORECASE)
 _SINGLE_QUOTED = re.compile(r"(?:^|[,;\t|]) *'[^']*' *(?:$|[,;\t|])")
 _DOUBLE_QUOTED = re.compile(r'(?:^|[,;\t|]) *"')
@@ -38,16 +45,76 @@ def record_text(cells: Iterable[str]) -> str:
     return CELL.join(cell.translate(_BREAKS) for cell in cells)
 
 
-def numbered_lines(path: Path, encoding: str, skip: int) -> Generator[tuple[int, str], None, None]:
-    try:
-        with path.open(encoding=encoding) as file:
-            for number, line in islice(enumerate(file, 1), skip, None):
-                yield number, line.rstrip("\n\x1a").lstrip("\ufeff").replace("\x00", "").replace(CELL, " ")
-    except UnicodeError:
-        raise InputError(
-            f"the file is not valid {encoding} text: it needs another --encoding, or is damaged, or is not a table "
-            "in a known format (CSV or other text, ARFF, .xlsx, Parquet, SPSS, Stata, SAS)"
-        ) from None
+class Run(NamedTuple):
+    """Records of the table's width, together: their (n_records,) `lines`, and their `text` as the parser takes it."""
+
+    lines: NDArray[np.int64]
+    text: bytes
+
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> "Run":
+        """The first, empty cell keeps a row of one empty cell from being a blank line."""
+        lines, texts = zip(*records, strict=True)
+        return cls(np.array(lines), (CELL + f"\n{CELL}".join(texts) + "\n").encode(errors="replace"))
+
+    def records(self) -> Iterator[Record]:
+        return zip(self.lines.tolist(), self.text[1:-1].decode().split(f"\n{CELL}"), strict=True)
+
+    def last_apart(self) -> "list[Run | Record]":
+        start = self.text.rfind(b"\n", 0, -1) + 1
+        [last] = Run(self.lines[-1:], self.text[start:]).records()
+        return [Run(self.lines[:-1], self.text[:start]), last] if start else [last]
+
+
+class TextFile:
+    """A file's `Lines`, after the first `skip`. Between any two, the regular ones that follow can be taken at once."""
+
+    def __init__(self, path: Path, encoding: str, skip: int) -> None:
+        # Python would take as long to translate the line ends as pandas takes to parse the lines.
+        self._file, self._encoding, self._skip = path.open(encoding=encoding, newline="\n"), encoding, skip
+        self._chunk, self._position, self._number = b"", 0, 0
+
+    def close(self) -> None:
+        self._file.close()
+
+    def __iter__(self) -> Self:
+        return self
+
+    def __next__(self) -> tuple[int, str]:
+        while self._has_more():
+            line = _LINE.match(self._chunk, self._position)
+            assert line is not None
+            self._position, self._number = line.end(), self._number + 1
+            if self._number > self._skip:
+                text = line[1].decode().rstrip("\x1a").lstrip("\ufeff")
+                return self._number, text.replace("\x00", "").replace(CELL, " ")
+        raise StopIteration
+
+    def runs(self, separator: str, width: int) -> Iterator[Run]:
+        while self._has_more():
+            room = len(self._chunk) + 2
+            text, lines = np.empty(2 * room, np.uint8), np.empty(room // 2 + 2, np.int64)
+            self._position, self._number, size, n_records = kernel.cut(
+                self._chunk, self._position, self._number, ord(separator), width, text, lines
+            )
+            if not n_records:
+                return
+            yield Run(lines[:n_records].copy(), text[:size].tobytes())
+
+    def _has_more(self) -> bool:
+        if self._position < len(self._chunk):
+            return True
+        try:
+            # Most readers want only the first lines.
+            size = min(2 * len(self._chunk) + io.DEFAULT_BUFFER_SIZE, _CHUNK_CHARACTERS)
+            text = self._file.read(size) + self._file.readline()
+        except UnicodeError:
+            raise InputError(
+                f"the file is not valid {self._encoding} text: it needs another --encoding, or is damaged, or is not "
+                "a table in a known format (CSV or other text, ARFF, .xlsx, Parquet, SPSS, Stata, SAS)"
+            ) from None
+        self._chunk, self._position = text.encode(errors="replace"), 0
+        return bool(text)
 
 
 def _quoted_record(number: int, line: str, lines: Lines, separator: str, quote: str) -> str:
@@ -79,6 +146,17 @@ def split_lines(lines: Lines, separator: str, quote: str) -> Iterator[Record]:
             yield number, _quoted_record(number, line, lines, separator, quote)
         else:
             yield number, line.replace(separator, CELL)
+
+
+def table_records(
+    file: TextFile, separator: str, quote: str, width: int, first_line: int
+) -> Iterator[Record | Run]:
+    """As `split_lines`, but with the regular lines of a table that starts on `first_line` in runs."""
+    has_runs = quote == '"' and separator != WHITESPACE and separator.isascii()
+    for record in split_lines(file, separator, quote):
+        yield record
+        if has_runs and record[0] >= first_line:
+            yield from file.runs(separator, width)
 
 
 def _rows(head: list[tuple[int, str]], separator: str, quote: str) -> list[list[str]]:
@@ -120,8 +198,8 @@ def dialect(lines: Lines, form: Format, names: Collection[str]) -> tuple[str, st
         head.append(line)
         if (size := size + len(line[1])) > _SNIFFED_CHARACTERS:
             break
-    single = sum(bool(_SINGLE_QUOTED.search(line)) for _, line in head)
-    quote = "'" if single > sum(bool(_DOUBLE_QUOTED.search(line)) for _, line in head) else '"'
+    single = sum(bool(_SINGLE_QUOTED.search(line)) for _, line in head if "'" in line)
+    quote = "'" if single and single > sum(bool(_DOUBLE_QUOTED.search(line)) for _, line in head) else '"'
     if head and (declared := _SEPARATOR_LINE.fullmatch(head[0][1])) and declared[1] not in "\"'":
         return separator or declared[1], quote, head[0][0]
     if separator is None and head and name_key(head[0][1].strip('"')) in names:

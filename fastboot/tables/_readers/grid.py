@@ -5,7 +5,7 @@ import io
 from collections import Counter, deque
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import cached_property
-from itertools import islice, takewhile
+from itertools import groupby, islice, takewhile
 from typing import Any
 
 import numpy as np
@@ -16,20 +16,23 @@ from fastboot._cells import decimal_mark, shown, spells_number, word_key
 from fastboot._text import counted
 from fastboot.exceptions import InputError
 from fastboot.tables._options import Format
-from fastboot.tables._readers.delimited import CELL, Record
+from fastboot.tables._readers.delimited import CELL, Record, Run
 from fastboot.tables._readers.layout import Row, TableLayout, extent
 
 MAX_CELLS = 2 * 10**9
 # The parser's work for each column of a block is that of a few hundred cells.
 _BLOCK_CHARACTERS, _BLOCK_ROWS, _FEWEST_BLOCK_ROWS = 2**23, 2**17, 256
+_BYTES_IN_CACHE = 2**17
 _HEAD_ROWS, _HEAD_CHARACTERS = 1000, 2**19
 HEAD_CELLS, _FOOTER_ROWS = 100_000, 20
 _TOTALS = {"total", "totals", "grand total", "sum", "summe", "gesamt", "totaal", "totale"}
 _BLANK = CELL + " \t\N{NO-BREAK SPACE}"
 # The parser looks for these; any other spelling of missing takes the slow way to the same result.
 _OFTEN_MISSING = ("", "NA", "NaN", "nan", "?", ".", "NULL", "N/A", "#N/A")
+# Options for single columns would cost a wider table more than a second pass does.
+_MOST_COLUMNS_WITH_OPTIONS = 500
 
-_RECORDS: dict[str, Any] = {"sep": CELL, "header": None, "skipinitialspace": True, "quoting": csv.QUOTE_NONE}
+_RECORDS: dict[str, Any] = {"sep": CELL, "header": None, "low_memory": False, "quoting": csv.QUOTE_NONE}
 
 Block = tuple[NDArray[np.int64], dict[int, Any]]  # line numbers, and each column as an array or a series
 
@@ -106,23 +109,36 @@ class TypedGrid(Grid):
         self.head = [(0, [str(cell) for cell in row]) for row in zip(*columns, strict=True)]
 
 
-def _padded_columns(text: bytes, width: int) -> set[int]:
-    """Find the columns with a cell such as 007, in rows that have a `CELL` before each cell."""
-    codes = np.frombuffer(text, np.uint8)
-    is_start, is_digit = codes == ord(CELL), codes - ord("0") < 10
-    padded = np.flatnonzero(is_start[:-2] & (codes[1:-1] == ord("0")) & is_digit[2:])
-    return set((np.flatnonzero(is_start).searchsorted(padded) % width).tolist()) if len(padded) else set()
+def _cell_starts(text: bytes, width: int) -> tuple[set[int], bool]:
+    """Find the columns with a cell such as 007, and whether any cell starts with a space. `text` is as a `Run`'s."""
+    codes, padded_columns, has_spaces, n_cells = np.frombuffer(text, np.uint8), set[int](), False, 0
+    for start in range(0, len(codes), _BYTES_IN_CACHE):
+        part = codes[start : start + _BYTES_IN_CACHE + 2]
+        is_start, first, second = part[:-2] == ord(CELL), part[1:-1], part[2:]
+        has_spaces |= bool((is_start & (first == ord(" "))).any())
+        if len(padded := np.flatnonzero(is_start & (first == ord("0")) & (second - ord("0") < 10))):
+            cells = n_cells + np.flatnonzero(is_start).searchsorted(padded)
+            padded_columns.update(np.flatnonzero(np.bincount(cells % width)).tolist())
+        n_cells += int(np.count_nonzero(is_start))
+    return padded_columns, has_spaces
+
+
+def _is_as_written(cells: Any) -> bool:
+    """Whether the parser left a column as text, and took none of it for missing."""
+    import pandas as pd
+
+    return pd.api.types.infer_dtype(cells, skipna=False) == "string" and not pd.isna(cells).any()
 
 
 class TextGrid(Grid):
-    """The records below a header: each is checked here, and their cells are parsed by pandas.
+    """The records below a header: those that are not regular are checked here, and pandas parses all their cells.
 
     `records` takes the decimal mark in which to write a workbook's true numbers.
     """
 
     def __init__(
         self,
-        records: Callable[[str], Iterator[Record]],
+        records: Callable[[str], Iterator[Record | Run]],
         layout: TableLayout,
         head: list[Row],
         separator: str,
@@ -154,24 +170,33 @@ class TextGrid(Grid):
         is_lone = extent(cells) == 1 and (len(cells) < self.width or (self.width > 2 and " " in word.strip()))
         return "a note below the table" if is_lone else None
 
-    def _without_footer(self, mark: str) -> Iterator[Record]:
-        last: deque[Record] = deque()
+    def _without_footer(self, mark: str) -> Iterator[Record | Run]:
+        last: deque[Record | Run] = deque()
         blanks: list[Record] = []  # rows of bare separators count only if data follow
         for record in self._records(mark):
-            if record[0] < self._first_line:
-                continue
-            if not record[1].strip(_BLANK):
-                if record[1].count(CELL) + 1 >= self.width:
-                    blanks.append((record[0], CELL * (self.width - 1) or record[1][:1].replace(CELL, " ")))
-                continue
+            if not isinstance(record, Run):
+                line, text = record
+                if line < self._first_line:
+                    continue
+                if not text.strip(_BLANK):
+                    if text.count(CELL) + 1 >= self.width:
+                        blanks.append((line, CELL * (self.width - 1) or text[:1].replace(CELL, " ")))
+                    continue
             last.extend(blanks)
             blanks.clear()
             last.append(record)
-            while len(last) > _FOOTER_ROWS:
+            is_long = isinstance(record, Run) and len(record.lines) >= _FOOTER_ROWS
+            while len(last) > (1 if is_long else _FOOTER_ROWS):
                 yield last.popleft()
-        while last and not self._is_data(*last[-1]):
-            last.pop()
-        yield from last
+        foot: deque[Record] = deque()
+        while last and len(foot) < _FOOTER_ROWS:
+            if isinstance(record := last.pop(), Run):
+                last.extend(record.last_apart())
+            else:
+                foot.appendleft(record)
+        while foot and not self._is_data(*foot[-1]):
+            foot.pop()
+        yield from (*last, *foot)
         # A spreadsheet pads a table with several bare rows, but one alone may be a case with no values.
         if self._form.every_row and self.width > 1 and len(blanks) > 1:
             self._warn_once(blanks[0][0], "and the rest of the file hold only separators, and are no rows")
@@ -188,65 +213,87 @@ class TextGrid(Grid):
             self._warn_once(line, f"({shown(first)}) {fate} {kind}")
         return is_kept
 
-    def _rows(self, mark: str) -> Iterator[Record]:
+    def _rows(self, mark: str) -> Iterator[Record | Run]:
+        # Files that were joined end to end repeat the header.
         header = CELL.join(self.header) if self.header and self.width > 1 else None
-        for line, text in self._without_footer(mark):
-            if text.count(CELL) + 1 != self.width:
-                cells = text.split(CELL)
-                if len(cells) > self.width >= extent(cells):
-                    text = CELL.join(cells[: self.width])
-                elif cells[0].lstrip().startswith("#") and not self._form.missing.in_text(cells[0]):
-                    if self._form.every_row:
-                        self._warn_once(line, "was left out as a comment")
-                    continue
+        header_line = header and Run.of([(0, header)]).text
+        for record in self._without_footer(mark):
+            if isinstance(record, Run):
+                if header_line and header_line in record.text:
+                    yield from (row for row in record.records() if row[1] != header)
                 else:
-                    raise InputError(
-                        f"line {line} has {counted(len(cells), 'cell')} where the table has {self.width} "
-                        f"(it begins {shown(cells[0])}); mend the line, or give --separator, "
-                        "or --skip for lines above the table"
-                    )
-            if text != header:  # files that were joined end to end repeat it
-                yield line, text
+                    yield record
+            elif (text := self._of_width(*record)) is not None and text != header:
+                yield record[0], text
+
+    def _of_width(self, line: int, text: str) -> str | None:
+        """A record with the table's number of cells, or None for a comment."""
+        if text.count(CELL) + 1 == self.width:
+            return text
+        cells = text.split(CELL)
+        if len(cells) > self.width >= extent(cells):
+            return CELL.join(cells[: self.width])
+        if cells[0].lstrip().startswith("#") and not self._form.missing.in_text(cells[0]):
+            if self._form.every_row:
+                self._warn_once(line, "was left out as a comment")
+            return None
+        raise InputError(
+            f"line {line} has {counted(len(cells), 'cell')} where the table has {self.width} "
+            f"(it begins {shown(cells[0])}); mend the line, or give --separator, "
+            "or --skip for lines above the table"
+        )
 
     def _parsed(
-        self, rows: list[str], numbers: Collection[int], texts: Collection[int], mark: str
+        self, text: bytes, numbers: Collection[int], texts: Collection[int], mark: str
     ) -> dict[int, Any]:
         import pandas as pd
 
-        # The first, empty column keeps a row of one empty cell from being a blank line.
-        text = (CELL + ("\n" + CELL).join(rows)).encode(errors="replace")
-        as_text = {*texts, *_padded_columns(text, self.width).intersection(numbers)}
-        missing = [word for word in _OFTEN_MISSING if self._form.missing.in_text(word)]
-        # Options for single columns would cost a wide table more than a second pass does.
-        passes: list[tuple[set[int], dict[str, Any]]] = [
-            (as_text, {"dtype": object, "na_filter": False}),
-            ({*numbers} - as_text, {"na_values": missing, "keep_default_na": False, "decimal": mark}),
-        ]
-        cells: dict[int, Any] = {}
-        for columns, options in passes:
-            if not columns:
-                continue
-            used = [column + 1 for column in columns]
-            frame = pd.read_csv(io.BytesIO(text), usecols=used, low_memory=False, **_RECORDS, **options)
-            are_plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
-            for which, kind in ((are_plain, float), (~are_plain, object)):
-                part = frame if which.all() else frame.loc[:, which]
-                cells |= dict(zip((part.columns - 1).tolist(), part.to_numpy(kind).T, strict=True))
+        padded_columns, has_spaces = _cell_starts(text, self.width)
+
+        def read(columns: Iterable[int], **options: Any) -> pd.DataFrame:
+            # Skipping spaces takes the parser off its fastest path.
+            options |= {"usecols": [column + 1 for column in columns], "skipinitialspace": has_spaces}
+            frame = pd.read_csv(io.BytesIO(text), **_RECORDS, **options)
+            return frame.set_axis(frame.columns - 1, axis="columns")
+
+        as_text = {*texts, *padded_columns.intersection(numbers)}
+        missing: Any = [word for word in _OFTEN_MISSING if self._form.missing.in_text(word)]
+        if self.width <= _MOST_COLUMNS_WITH_OPTIONS:
+            missing = {column + 1: missing for column in numbers if column not in as_text}
+        # pandas is twice as quick to find that a column is text as when it is told so.
+        frame = read({*numbers, *texts}, na_values=missing, keep_default_na=False, decimal=mark)
+        are_plain = np.array([dtype.kind in "iuf" for dtype in frame.dtypes])
+        # In one piece for a wide table, where a series for each column would take longer than its parsing.
+        plain = frame.take(np.flatnonzero(are_plain), axis="columns")
+        cells: dict[Any, Any] = dict(zip(plain.columns.tolist(), plain.to_numpy(float).T, strict=True))
+        cells |= {column: frame[column].values for column in frame.columns[~are_plain].tolist()}
+        if respelt := [column for column in as_text if not _is_as_written(cells[column])]:
+            frame = read(respelt, dtype=object, na_filter=False)
+            cells |= dict(zip(frame.columns.tolist(), frame.to_numpy().T, strict=True))
         return cells
 
+    def _runs(self, mark: str) -> Iterator[Run]:
+        for kind, group in groupby(self._rows(mark), type):
+            records: Iterator[Any] = group
+            if kind is Run:
+                yield from records
+            while some := list(islice(records, _FEWEST_BLOCK_ROWS)):
+                yield Run.of(some)
+
     def blocks(self, numbers: Collection[int], texts: Collection[int], mark: str) -> Iterator[Block]:
-        records, n_rows = self._rows(mark), 0
+        runs, n_rows = self._runs(mark), 0
         while True:
-            lines, rows, size = [], [], 0
-            for line, text in islice(records, _BLOCK_ROWS):
-                lines.append(line)
-                rows.append(text)
-                if (size := size + len(text)) > _BLOCK_CHARACTERS and len(rows) >= _FEWEST_BLOCK_ROWS:
+            block, n_in_block, size = [], 0, 0
+            for run in runs:
+                block.append(run)
+                n_in_block, size = n_in_block + len(run.lines), size + len(run.text)
+                if n_in_block >= (_FEWEST_BLOCK_ROWS if size > _BLOCK_CHARACTERS else _BLOCK_ROWS):
                     break
-            if not rows:
+            if not block:
                 break
-            check_shape(n_rows := n_rows + len(rows), self.width)
-            yield np.array(lines), self._parsed(rows, numbers, texts, mark)
+            check_shape(n_rows := n_rows + n_in_block, self.width)
+            lines, rows = zip(*block, strict=True)
+            yield np.concatenate(lines), self._parsed(b"".join(rows), numbers, texts, mark)
         if not n_rows:
             raise InputError(
                 "the file has a header but no rows of data; if its one line is data, give --no-header"

@@ -10,7 +10,16 @@ from fastboot._cells import POINT, name_key
 from fastboot.exceptions import InputError
 from fastboot.tables._options import Format
 from fastboot.tables._readers import arff
-from fastboot.tables._readers.delimited import CELL, Lines, Record, dialect, numbered_lines, split_lines
+from fastboot.tables._readers.delimited import (
+    CELL,
+    Lines,
+    Record,
+    Run,
+    TextFile,
+    dialect,
+    split_lines,
+    table_records,
+)
 from fastboot.tables._readers.excel import sheet_records
 from fastboot.tables._readers.grid import Grid, TextGrid, head_rows
 from fastboot.tables._readers.layout import TableLayout, find_layout
@@ -66,19 +75,21 @@ def _text_grid(
 ) -> Grid:
     encoding = text_encoding(path, form.encoding, warnings)
 
-    def lines(skip: int) -> Lines:
+    def lines(skip: int) -> TextFile:
         # A traceback would keep a half-read file open, and Windows cannot delete one.
-        return opened.enter_context(closing(numbered_lines(path, encoding, skip)))
+        return opened.enter_context(closing(TextFile(path, encoding, skip)))
 
     if arff.is_arff(lines(form.skip)):
         return _arff_grid(lines, form, warnings)
     separator, quote, skip = dialect(lines(form.skip), form, names)
+    skip = max(skip, form.skip)
+    head = head_rows(split_lines(lines(skip), separator, quote))
+    layout = find_layout(head, form, names, warnings)
 
-    def records(_: str) -> Iterator[Record]:
-        return split_lines(lines(max(skip, form.skip)), separator, quote)
+    def records(_: str) -> Iterator[Record | Run]:
+        return table_records(lines(skip), separator, quote, layout.width, layout.first_line)
 
-    head = head_rows(records("."))
-    return TextGrid(records, find_layout(head, form, names, warnings), head, separator, form, warnings)
+    return TextGrid(records, layout, head, separator, form, warnings)
 
 
 @contextmanager

@@ -13,6 +13,8 @@ from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import IO, Any
 
+import numpy as np
+
 from fastboot._arrays import MAX_ROWS
 from fastboot.exceptions import InputError, InputTypeError
 
@@ -114,26 +116,28 @@ def plain_file(source: Source) -> Iterator[Path]:
         yield path
 
 
-def _check_size(path: Path) -> None:
+def _checked_chunks(path: Path) -> Iterator[bytes]:
     n_lines = 0
     with path.open("rb") as file:
         for chunk in _chunks(file):
-            n_ends = chunk.count(b"\n") or chunk.count(b"\r")
-            n_lines += n_ends
+            n_ends = np.count_nonzero(np.frombuffer(chunk, np.uint8) == ord("\n")) or chunk.count(b"\r")
+            n_lines += int(n_ends)
             if not n_ends and len(chunk) == MAX_LINE_BYTES:
                 raise InputError(f"a line is longer than the limit of {MAX_LINE_BYTES >> 20} MB")
             if n_lines > MAX_ROWS + _ROOM_FOR_TITLES:
                 raise InputError(f"the file has more lines than the limit of {MAX_ROWS:,} rows")
+            yield chunk
 
 
 def text_encoding(path: Path, given: str | None, warnings: list[str]) -> str:
     """Return the file's encoding, having checked its size."""
-    import chardet
-
-    _check_size(path)
+    # After the start, a stretch of ASCII says nothing of the encoding.
+    chunks = enumerate(_checked_chunks(path))
+    content = b"".join(chunk for index, chunk in chunks if not (given or (index and chunk.isascii())))
     if given:
         return given
-    content = path.read_bytes()
+    import chardet
+
     found = chardet.detect(
         content, max_bytes=len(content) + 1, include_encodings=_ENCODINGS.split(), compat_names=False
     )
