@@ -87,7 +87,7 @@ def as_array(name: str, values: Any) -> Array:
     if isinstance(values, np.ma.MaskedArray) and np.ma.is_masked(values):
         return np.where(values.mask, None, values.data)  # type: ignore[call-overload]
     # polars has these integers and NumPy does not.
-    if str(getattr(values, "dtype", "")) in ("Int128", "UInt128"):
+    if type(getattr(values, "dtype", None)).__name__ in ("Int128", "UInt128"):
         values = values.to_list()
     try:
         array = np.asarray(values)

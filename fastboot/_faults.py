@@ -1,7 +1,6 @@
 """Give a warning at the user's own line."""
 
 import inspect
-import traceback
 import warnings
 from types import FrameType
 
@@ -12,6 +11,9 @@ def _is_ours(frame: FrameType) -> bool:
 
 def warn(message: str, category: type[Warning]) -> None:
     """Warn at the line that called fastboot, however deep in it this is."""
-    frames = traceback.walk_stack(inspect.currentframe())
-    outermost = max(level for level, (frame, _) in enumerate(frames, 1) if _is_ours(frame))
+    # Not by `traceback.walk_stack`, whose line numbers would take longer than scoring a row does.
+    frame, level, outermost = inspect.currentframe(), 1, 1
+    while frame is not None:
+        outermost = level if _is_ours(frame) else outermost
+        frame, level = frame.f_back, level + 1
     warnings.warn(message, category, stacklevel=outermost + 1)

@@ -76,8 +76,8 @@ class Model(Exportable):
     **One row.** `predict`, `predict_proba`, `decision_function`, `predict_interval` and `contributions` also take one
     row as a mapping from column names to cells, or as a pandas series, and treat it as a frame of one row. None and
     NaN are missing cells, other keys are ignored, and an absent key is an error. fastboot's own fits give a row the
-    same result, bit for bit, alone as in a table. A mapping is quickest when its cells need no interpreting: numbers as
-    numbers, and levels spelt as in training.
+    same result, bit for bit, alone as in a table. A dict is quickest. A date, or a word that is no level as training
+    spelt it, takes longer the first time that it is met.
 
     Examples
     --------
@@ -549,7 +549,9 @@ class Model(Exportable):
 
     @cached_property
     def _usual_rows(self) -> SingleRowEncoder | None:
-        return None if self._blend.needs_source else SingleRowEncoder(self._coding)
+        if self._blend.needs_source:
+            return None
+        return SingleRowEncoder(self._coding, self._provenance.summaries)
 
     @cached_property
     def _row_average(self) -> RowAverage | None:

@@ -56,6 +56,29 @@ def test_dates_and_durations_are_read(when):
     assert model.predict({"when": when, "wait": datetime.timedelta(3)}) == model.predict(frame)
 
 
+def test_an_instant_in_two_zones_is_read_by_each_wall_clock():
+    rows = pd.DataFrame({"when": pd.date_range("2020-01-01", periods=2000, freq="h")})
+    model = fb.fit(rows, rows.when.dt.hour * 1.5, fb.Learner(fb.Network(())), task="regression")
+    here = pd.Timestamp("2020-02-01 03:00", tz="UTC")
+    answers = [model.predict({"when": when})[0] for when in (here, here.tz_convert("Asia/Tokyo"))]
+    np.testing.assert_array_equal(answers, model.predict(rows[rows.when.dt.dayofyear == 32])[[3, 12]])
+
+
+def test_a_new_level_is_warned_of_each_time():
+    model = model_of("two")
+    for row in (ROW | {"site": "east"}, ROW | {"site": "east"}, FRAME.assign(site="east")):
+        with pytest.warns(DataWarning, match="never saw.*'east'") as said:
+            model.predict(row)
+        assert [warning.filename for warning in said] == [__file__]
+
+
+def test_a_frame_of_numbers_keeps_the_digits_of_its_levels():
+    codes = 2**60 + np.arange(60) % 3
+    model = fb.fit(pd.DataFrame({"code": pd.Categorical(codes), "x": VALUE}), VALUE + codes % 3)
+    rows = pd.DataFrame({"code": codes, "x": VALUE})
+    assert model.predict(rows[1:2]) == model.predict(rows)[1]
+
+
 def test_what_is_wrong_is_named():
     model = model_of("two")
     with pytest.raises(ValueError, match=r"lacks columns .* 'site'"):

@@ -192,11 +192,17 @@ class Coding:
 
     def encode(self, X: TableLike, summaries: Sequence[ColumnSummary] = ()) -> Doubles:
         """Return (n_rows, n_columns) float64 in C order, with NaN for missing and a number for each level."""
+        values, warnings = self.encode_quietly(X, summaries)
+        warn_of_data(warnings)
+        return values
+
+    def encode_quietly(self, X: TableLike, summaries: Sequence[ColumnSummary]) -> tuple[Doubles, list[str]]:
+        """As `encode`, but the warnings are returned."""
         columns = Columns(X)
         positions = self._positions(columns)
         if self.is_plain and self.takes_numbers_as_they_are and _is_plain_matrix(columns):
             cells = columns.source if len(positions) == columns.n_columns else columns.source[:, positions]
-            return np.require(cells, np.float64, ["C", "A", "E"])
+            return np.require(cells, np.float64, ["C", "A", "E"]), []
 
         values = _allocate(columns.n_rows, len(self.columns), "columns")
         warnings = self._unit_warnings(written := FileSpellings.of(columns.source))
@@ -217,11 +223,10 @@ class Coding:
                 column = (reader := self.number_reader(index, summaries)).without_codes(column)
                 if not written.spellings.get(code.name, Spelling()).unit:
                     warnings += reader.fraction_warnings(Where(code.name), column)
-            values[:, index] = code.values(column)
-            if isinstance(column, Texts) and code.has_new_levels(values[:, index]):
+            values[:, index] = coded = code.values(column)
+            if isinstance(column, Texts) and code.has_new_levels(coded):
                 warnings.append(unknown_levels(code.name, column, code.levels or (), code.pooled))
-        warn_of_data(warnings)
-        return self._derive(values)
+        return self._derive(values), warnings
 
     def from_given(self, given: Doubles) -> Doubles:
         """From (n_rows, n_names) values of the user's own columns, special codes among them, to what `encode` gives."""

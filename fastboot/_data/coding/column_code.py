@@ -119,7 +119,8 @@ class ColumnCode:
         """Read its times. `in_file` is their spelling in any file that the frame was read from."""
         column, day_first = columns.column(position), self.spelling.day_first
         what, where = columns.describe(position), Where(columns.names[position])
-        days, offsets = days_in(what, where, time_array(column), str(self.time), missing, day_first)
+        cells = columns.text(position) or time_array(column)
+        days, offsets = days_in(what, where, cells, str(self.time), missing, day_first)
         if (zone := zone_of(column)) is not None and np.isnan(offsets).all():
             # A zone's offsets take time to find, and only a wall clock reads them.
             offsets = offsets_in(zone, days) if self.clock.is_wall else np.zeros(len(days))
@@ -128,14 +129,14 @@ class ColumnCode:
             return days
         if in_file.utc_offset is not None:
             offsets = np.nan_to_num(offsets, nan=in_file.utc_offset)
-        return self.without_placeholders(self.clock.read(days, offsets))
+        shifted = self.clock.read(days, offsets)
+        return days if shifted is days else self.without_placeholders(shifted)
 
     def without_placeholders(self, days: Doubles) -> Doubles:
         """A date's `missing_codes` are whole days."""
         if not self.has_placeholders:
             return days
-        is_none = are_placeholders(days) | np.isin(np.floor(days), self.spelling.missing_codes)
-        return np.where(is_none, np.nan, days)
+        return np.where(are_placeholders(days, self.spelling.missing_codes), np.nan, days)
 
     def write(self, values: Doubles, inputs: Doubles) -> None:
         """Fill this column's standard `inputs`. NaN stands for the training mean, as does a level never seen."""
@@ -213,7 +214,7 @@ def _with_levels(
 
 
 def _checksum(values: Doubles) -> int:
-    return zlib.crc32(np.nan_to_num(values, nan=-1).astype("<i4").tobytes())
+    return zlib.crc32(np.fmax(values, -1).astype("<i4").tobytes())
 
 
 def _has_missing(values: Doubles) -> bool:

@@ -46,10 +46,11 @@ def respelt(
     match_booleans: bool = True,
 ) -> Texts:
     """Give each level its spelling among those `known`, if it has one, or make it missing if it says so."""
-    exact, used, levels = set(known), column.used, list(column.words)
-    words = [levels[number] for number in used]
-    if not missing.declared and exact.issuperset(words):
+    exact = set(known)
+    if not missing.declared and exact.issuperset(column.words):
         return column
+    used, levels = column.used, list(column.words)
+    words = [levels[number] for number in used]
     if parsed := column.parsed - exact:
         by_value = _by_value(known)
         words = [by_value.get(_value_of(word), word) if word in parsed else word for word in words]

@@ -74,7 +74,7 @@ def _categories(cells: list[Any]) -> Texts:
 def _text_categories(column: Any) -> Texts:
     """By the column's own library, which makes no Python object for each cell."""
     if offers(column, "factorize"):
-        codes, values = column.factorize()
+        codes, values = column.array.factorize()
         return _texts(codes, values.tolist())
     if not offers(column, "to_physical"):
         return _categories(column.to_list())
@@ -83,6 +83,13 @@ def _text_categories(column: Any) -> Texts:
     values = column.drop_nulls().unique(maintain_order=True)
     codes = column.cast(polars.Enum(values)).to_physical().cast(polars.Int32).fill_null(-1)
     return _texts(codes.to_numpy(), values.to_list())
+
+
+def _type_name(dtype: Any) -> str:
+    """NumPy takes longer to spell a type than to read a short column."""
+    if isinstance(dtype, np.dtype) and dtype.kind in "biufO":
+        return dtype.type.__name__.rstrip("_")
+    return str(dtype).lower()
 
 
 def _keep_uuids(arrow_type: Any) -> Any:
@@ -114,7 +121,9 @@ class Columns:
         for size, limit, what in ((self.n_rows, MAX_ROWS, "rows"), (self.n_columns, MAX_COLUMNS, "columns")):
             if size > limit:
                 raise InputError(f"X has {size:,} {what}; the limit is {limit:,}")
-        self.names = [str(name) for name in (X.columns if self.is_frame else range(self.n_columns))]
+        labels: Any = X.columns if self.is_frame else range(self.n_columns)
+        self._labels = labels.tolist() if offers(labels, "tolist") else list(labels)
+        self.names = list(map(str, self._labels))
         if repeated := [name for name, count in Counter(self.names).items() if count > 1]:
             raise InputError(f"X has more than one column named {listing(repeated)}")
 
@@ -123,11 +132,23 @@ class Columns:
 
     def column(self, position: int) -> Any:
         """As the user gave it, in the type of its own library."""
+        if type(label := self._labels[position]) is str and offers(self.source, "iloc"):
+            return self.source[label]  # in a third of the time of `iloc`
         return by_position(self.source)[:, position]
+
+    def text(self, position: int) -> Texts | None:
+        """The column, if its own library can tell that it holds only text and missing cells."""
+        return self.as_levels(position) if self._is_text(self.column(position)) else None
+
+    def _is_text(self, column: Any) -> bool:
+        if (kind := _type_name(column.dtype)) in ("object", "category") and offers(column, "factorize"):
+            cells = column if kind == "object" else column.cat.categories
+            return bool(sys.modules["pandas"].api.types.infer_dtype(cells) == "string")
+        return self.is_frame and kind.startswith(_TEXT_TYPES)
 
     def is_boolean(self, position: int) -> bool:
         column = self.column(position)
-        if (kind := str(column.dtype).lower()) == "object":
+        if (kind := _type_name(column.dtype)) == "object":
             return isinstance(next((cell for cell in column if not is_missing(cell)), None), bool | np.bool_)
         return kind.startswith("bool")
 
@@ -143,7 +164,7 @@ class Columns:
     def read(self, position: int, *, categorical: bool = False) -> Doubles | Texts | Times:
         """Return a column as float64 with NaN for missing, unless it holds times, or is or must be `categorical`."""
         column, what = self.column(position), self.describe(position)
-        kind = str(column.dtype).lower()
+        kind = _type_name(column.dtype)
         if kind.startswith(_NESTED_TYPES):
             raise InputTypeError(
                 f"{what} holds {column.dtype}, with several values in a cell; give each its own column"
@@ -153,8 +174,8 @@ class Columns:
         if kind.startswith("dictionary"):
             column, kind = column.array.__arrow_array__().to_pandas(), "category"
         if kind == "category":
-            return _texts(column.cat.codes.to_numpy(), list(column.cat.categories))
-        if self.is_frame and kind.startswith(_TEXT_TYPES):
+            return _texts(column.array.codes, column.array.categories.tolist())
+        if self._is_text(column):
             return _text_categories(column)
 
         values = time_array(column)

@@ -8,7 +8,7 @@ from zoneinfo import ZoneInfo
 import numpy as np
 
 from fastboot._arrays import Array, Doubles, as_array, is_missing, is_number
-from fastboot._cells import MissingWords, Texts, Where, iso_date, read_new_times, written_offsets
+from fastboot._cells import MissingWords, Texts, Where, iso_date, plain_dates, read_new_times, written_offsets
 from fastboot._data.frames.clock import EPOCH
 from fastboot._data.warning import collected_warnings
 from fastboot.exceptions import InputError, InputTypeError
@@ -115,12 +115,18 @@ def _with_compact_dates(cells: list[Any]) -> list[Any]:
 
 
 def days_in(
-    what: str, where: Where, values: Array, kind: str, missing: MissingWords, day_first: bool | None
+    what: str, where: Where, values: Array | Texts, kind: str, missing: MissingWords, day_first: bool | None
 ) -> tuple[Doubles, Doubles]:
     """Read a column that was of this `kind` in training. Its text is read as in a file.
 
     Also return the seconds by which each cell says that it is ahead of UTC, or NaN.
     """
+    rows: Array | slice = slice(None)
+    if isinstance(values, Texts):
+        if kind == DATE and not missing.declared and (dates := plain_dates(values)) is not None:
+            values = dates
+        else:  # each word is read once
+            rows, values = values.codes, np.array([*values.words, None], object)
     offsets = np.full(len(values), np.nan)
     if values.dtype.kind in "mM" and values.ndim == 1:
         if _kind_of(values[0]) != kind and not np.isnat(values).all():
@@ -139,7 +145,8 @@ def days_in(
         elif hasattr(cell, "__len__") or not is_missing(cell):
             way = "dates, or text such as '2020-01-31'" if kind == DATE else "durations, such as timedelta64"
             raise InputError(f"{what} held {kind}s in training, but holds {cell!r}; pass {way}")
-    if words and (texts := Texts(codes, list(words)).without(missing.in_numbers)).words:
+    days, offsets, codes = days[rows], offsets[rows], codes[rows]
+    if words and (texts := Texts(codes, list(words)).without_missing(missing)).words:
         try:
             with collected_warnings() as warnings:
                 times = read_new_times(where, texts, kind == DURATION, day_first, warnings)

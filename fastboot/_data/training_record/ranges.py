@@ -67,13 +67,13 @@ class TrainingRanges:
         n_rows, absent = len(values), np.isnan(values)
         if n_rows == 1 and self._is_usual(values, int(np.count_nonzero(absent))):
             return []
-        n_filled = n_rows - absent.sum(axis=0)
+        n_filled = n_rows - _by_column(absent)
         low, high = self._limits(n_filled)
-        n_outside = ((values < low) | (values > high)).sum(axis=0)
+        n_outside = _by_column((values < low) | (values > high))
         is_suspect = 2 * n_outside > n_filled
         if n_rows >= _ENOUGH_ROWS:
-            n_small = ((values > 0) & (values < self._first_decile / _FACTOR)).sum(axis=0)
-            n_scaled = np.maximum(n_small, (values > self._last_decile * _FACTOR).sum(axis=0))
+            n_small = _by_column((values > 0) & (values < self._first_decile / _FACTOR))
+            n_scaled = np.maximum(n_small, _by_column(values > self._last_decile * _FACTOR))
             is_suspect |= (n_filled >= _ENOUGH_ROWS) & (n_scaled > _MOST * n_filled)
         suspects = np.flatnonzero(is_suspect).tolist()
         found = [self._range_warning(index, values[:, index]) for index in suspects]
@@ -82,7 +82,7 @@ class TrainingRanges:
         return found + self._missing_warnings(absent) if absent.any() else found
 
     def _missing_warnings(self, absent: Flags) -> list[str]:
-        n_rows, n_missing = len(absent), absent.sum(axis=0)
+        n_rows, n_missing = len(absent), _by_column(absent)
         found = [
             f"column {self._codes[index].name!r} had no missing cell in training, but has now; if they were the level "
             f"{lost[0]!r}, pandas needs keep_default_na=False"
@@ -97,7 +97,7 @@ class TrainingRanges:
                 if index not in self._lost_levels:
                     found.append(self._missing_rate_warning(index, n_missing[index] / n_rows))
         are_blanks_unusual = self._missing_rates.prod() * n_rows < _BY_CHANCE
-        if are_blanks_unusual and len(blank := np.flatnonzero(absent.all(axis=1))):
+        if are_blanks_unusual and n_missing.all() and len(blank := np.flatnonzero(absent.all(axis=1))):
             first = f"first in row {blank[0]} (counting from 0)"
             found.append(f"every input is missing in {counted(len(blank), 'row')}, {first}")
         return found
@@ -144,6 +144,11 @@ class TrainingRanges:
             f"column {code.name!r} lies mostly outside its range in training: it has values like "
             f"{_shown(code, middle)} here, and had {then}{ask}"
         )
+
+
+def _by_column(flags: Flags) -> Array:
+    """How many are set in each column. Few are, and NumPy is slow to sum short rows."""
+    return np.bincount(np.flatnonzero(flags) % flags.shape[1], minlength=flags.shape[1])
 
 
 def _shown(code: ColumnCode, value: float) -> str:
