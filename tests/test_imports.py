@@ -70,6 +70,10 @@ def test_only_a_saved_result_is_drawn_and_never_with_pyplot(files, tmp_path):
     assert not modules & {"matplotlib.pyplot", *OTHER_JOBS, *SLOW_SCIPY}
 
 
+def test_tune_writes_its_report_without_scipy(tmp_path):
+    assert "scipy" not in loaded(COMMAND, "tune", "--example", "--effort", "quick", "--out", tmp_path)
+
+
 def test_a_command_run_from_python_leaves_the_garbage_collector_alone(cli):
     before = gc.get_threshold()
     assert cli("info")[0] == 0

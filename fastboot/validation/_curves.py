@@ -6,6 +6,7 @@ import numpy as np
 
 from fastboot._arrays import Doubles, weighted_quantiles
 from fastboot._inference import ScoredSample, Z, small_sample_factor
+from fastboot._outcomes import logits_of, probabilities
 from fastboot.measures import Predictions
 
 # By the fewest events that each needs: the quantiles at which Harrell (2015, section 2.4.6) puts the knots.
@@ -51,11 +52,14 @@ def _spline_terms(logits: Doubles, knots: Doubles) -> Doubles:
     )
 
 
+def _logistic(logits: Doubles) -> Doubles:
+    return probabilities(logits[:, None])[:, 1]
+
+
 def _logistic_regression(
     terms: Doubles, offsets: Doubles, events: Doubles, weights: Doubles
 ) -> tuple[Doubles, Doubles]:
     """Logistic regression by Newton's method: the coefficients, and the inverse of the information there."""
-    from scipy.special import expit
 
     def loss(coefficients: Doubles) -> float:
         margins = (1 - 2 * events) * (offsets + terms @ coefficients)
@@ -64,7 +68,7 @@ def _logistic_regression(
     coefficients = np.zeros(terms.shape[1])
     lowest = loss(coefficients)
     for _ in range(_MAX_STEPS):
-        shares = expit(offsets + terms @ coefficients)
+        shares = _logistic(offsets + terms @ coefficients)
         information = (terms.T * (weights * shares * (1 - shares))) @ terms
         inverse = np.linalg.inv(information + _PRIOR_PRECISION * np.eye(len(coefficients)))
         step = inverse @ (terms.T @ (weights * (events - shares)) - _PRIOR_PRECISION * coefficients)
@@ -78,15 +82,13 @@ def _logistic_regression(
 
 def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
     """A logistic regression of the outcome on a spline of the predicted logit. None if either never varies."""
-    from scipy.special import expit, logit
-
     model, weights = sample.predictions, sample.predictions._weights[0]
     scores, events = model._score_of(model.positive)[0], (model.y == model.positive).astype(np.float64)
-    logits = np.clip(logit(np.clip(scores, 0, 1)), -_LARGEST_LOGIT, _LARGEST_LOGIT)
+    logits = np.clip(logits_of(np.c_[1 - scores, scores])[:, 0], -_LARGEST_LOGIT, _LARGEST_LOGIT)
     if not (sample.class_units.all() and weights.any()) or np.ptp(logits) < 1e-6:
         return None
     # Each class's expected rows count alike, or a rare one would have no knot among its own.
-    mass = expit(logits), expit(-logits)
+    mass = _logistic(logits), _logistic(-logits)
     balanced = weights * sum(side / (weights @ side) for side in mass)
     levels = next(levels for fewest, levels in _KNOTS.items() if sample.class_observations.min() >= fewest)
     knots = np.unique(weighted_quantiles(logits, balanced, levels))
@@ -99,7 +101,7 @@ def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
     quantile = Z
     if sample.groups is not None or np.ptp(weights):
         # The sandwich variance, for rows that are clustered or unequally weighted.
-        residuals = weights * (events - expit(logits + terms @ coefficients))
+        residuals = weights * (events - _logistic(logits + terms @ coefficients))
         sums = np.array([np.bincount(sample.units, residuals * term) for term in terms.T])
         covariance = covariance @ (sums @ sums.T + _PRIOR_PRECISION * np.eye(len(coefficients))) @ covariance
         quantile *= small_sample_factor(sample.class_units.min())
@@ -107,7 +109,9 @@ def smooth_calibration(sample: ScoredSample) -> SmoothCalibration | None:
     grid = np.unique(np.linspace(first, last, _N_POINTS))
     at = (_spline_terms(grid, knots) - centre) / scale
     fitted, half = grid + at @ coefficients, quantile * np.sqrt(np.einsum("ni,ij,nj->n", at, covariance, at))
-    return SmoothCalibration(expit(grid), expit(fitted), expit(fitted - half), expit(fitted + half))
+    return SmoothCalibration(
+        _logistic(grid), _logistic(fitted), _logistic(fitted - half), _logistic(fitted + half)
+    )
 
 
 def _thresholds(scores: Doubles, weights: Doubles) -> Doubles:

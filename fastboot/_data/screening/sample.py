@@ -185,9 +185,13 @@ class Sample:
 
     def _agreements_in(self, values: Doubles) -> Iterator[Agreement]:
         n_missing = np.isnan(values).sum(axis=1)
-        order = np.fmin(values, np.inf, out=values).argsort(kind="stable")
+        order = np.fmin(values, np.inf, out=values).argsort()
         values = np.take_along_axis(values, order, 1)
         ties = values[:, 1:] == values[:, :-1]
+        # Ties keep the sample's order. Two quick sorts take a quarter of the time of a stable one.
+        order[:, 1:] += np.cumsum(~ties, axis=1) * len(self)
+        order.sort()
+        order %= len(self)
         changes = self._comparable[order[:, 1:]] - self._comparable[order[:, :-1]]
         disagreements = (changes != 0 if self.is_categorical else changes**2) / self.chance_disagreement
         n_ties, in_ties = ties.sum(axis=1), (disagreements * ties).sum(axis=1)

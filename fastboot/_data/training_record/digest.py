@@ -117,8 +117,6 @@ class RowDigest:
 
     def overlap(self, given: Doubles, targets: Array) -> Overlap | None:
         """None unless clearly more rows match than chance explains. `given` is what `Coding.as_given` returns."""
-        from scipy.special import bdtrc
-
         targets = first_field(targets)
         cells = np.column_stack([given, targets]) if self.hashes_target else given
         if cells.shape[1] != len(self.exponents):
@@ -134,7 +132,11 @@ class RowDigest:
         n_tested, n_matched, filled = int(is_tested.sum()), int(matches.sum()), float(flags.mean())
         usual = self.chance_matches.among_distinct(len(distinct), len(keys))
         shifted = _SHIFTED_ODDS * usual / (1 + (_SHIFTED_ODDS - 1) * usual)
-        if not n_matched or bdtrc(n_matched - 1, n_tested, filled + (1 - filled) * shifted) > _FALSE_ALARM:
+        if n_matched <= n_tested * (chance := filled + (1 - filled) * shifted):
+            return None
+        from scipy.special import bdtrc
+
+        if bdtrc(n_matched - 1, n_tested, chance) > _FALSE_ALARM:
             return None
         share = (n_matched / n_tested - filled) / (1 - filled)
         # Leaving chance matches out moves a score by about their share, which must be lost in its noise.
