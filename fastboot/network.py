@@ -275,7 +275,8 @@ class Layout:
         inputs = dataset.inputs_of(network.inputs)
         n_inputs = dataset.n_inputs if inputs is None else len(inputs.owners)
         sizes = (n_inputs, *network.hidden, dataset.outcome.n_outputs)
-        return cls(sizes, network.activation, inputs, bool(directions(network.monotone, dataset).any()))
+        is_monotone = bool(network.monotone and directions(network.monotone, dataset).any())
+        return cls(sizes, network.activation, inputs, is_monotone)
 
     def blank_transform(self, n: int) -> Transform:
         return Transform.identity(n, self.sizes[0], self.inputs.n_knots if self.inputs else 0)

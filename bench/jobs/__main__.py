@@ -11,10 +11,11 @@ from cpuinfo import get_cpu_info
 
 import bench.jobs
 import fastboot as fb
-from bench.jobs.case import MODEL_ROWS, Case, simulated
+from bench.jobs.case import Case, simulated
 from bench.jobs.catalogue import jobs
 from fastboot import _primitives
 
+# The model that scores new rows is trained on a short table, whatever their number.
 SHORT, LONG = 3000, 200_000
 # Less than this is the allocator's noise.
 LEAST_MEGABYTES = 10
@@ -22,14 +23,14 @@ LEAST_MEGABYTES = 10
 
 def case_of(options, n_rows, width=1):
     if options.file is None:
-        frame = simulated(MODEL_ROWS + n_rows, width)
+        trained_on, rows = simulated(SHORT, width, seed=200), simulated(n_rows, width)
     else:
         frame = pd.read_csv(options.file).sample(frac=1, random_state=0)
-        if len(frame) < MODEL_ROWS + n_rows:
-            print(f"{options.file} is too short for {n_rows:,} more rows than the model's, so those repeat")
-            later = frame[MODEL_ROWS:].sample(n_rows, replace=True, random_state=0)
-            frame = pd.concat([frame[:MODEL_ROWS], later])
-    return Case(frame, options.target, n_rows, Path(tempfile.mkdtemp(dir=options.folder)))
+        trained_on, later = frame[:SHORT], frame[SHORT:]
+        if repeats := len(later) < n_rows:
+            print(f"{options.file} has too few rows, so the {n_rows:,} are drawn with replacement")
+        rows = later.sample(n_rows, replace=repeats, random_state=0)
+    return Case(trained_on, rows, options.target, Path(tempfile.mkdtemp(dir=options.folder)))
 
 
 def chosen(options, case):

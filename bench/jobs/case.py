@@ -7,26 +7,24 @@ import pandas as pd
 
 import fastboot as fb
 
-# The model that scores new rows is the same whatever their number.
-MODEL_ROWS = 3000
 LEVELS = {"site": 4, "month": 12, "branch": 100}
 
 
-def simulated(n_rows, width=1):
+def simulated(n_rows, width=1, seed=100):
     """With `width` times the columns, of which the further ones are noise."""
-    first, *others = (fb.tables.example_table(n_rows, rng=11 + i) for i in range(width))
+    first, *others = (fb.tables.example_table(n_rows, rng=seed + i) for i in range(width))
     noise = (table.X.add_suffix(f"_{i}") for i, table in enumerate(others))
-    return pd.concat([first.X, *noise], axis=1).assign(outcome=first.y)
+    return pd.concat([first.X, *noise, pd.Series(first.y, name="outcome")], axis=1)
 
 
 class Case:
-    """The first `MODEL_ROWS` of the `frame` train the model, and the jobs get the `n_rows` after them."""
+    """The model is `trained_on` one frame, and the jobs get the `rows` of another."""
 
-    def __init__(self, frame, target, n_rows, folder):
+    def __init__(self, trained_on, rows, target, folder):
         self.target, self.folder, self.file = target, folder, folder / "rows.csv"
-        self._trained_on = frame[:MODEL_ROWS]
-        frame[MODEL_ROWS:][:n_rows].to_csv(self.file, index=False)
-        self.X = pd.read_csv(self.file)
+        self._trained_on = trained_on
+        rows.to_csv(self.file, index=False)
+        self.X = pd.read_csv(self.file).copy()
         self.y = self.X.pop(target).to_numpy()
         self.levels = {
             name: np.random.default_rng(n).integers(0, n, len(self.y)) for name, n in LEVELS.items()

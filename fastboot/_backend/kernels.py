@@ -20,7 +20,7 @@ _MAE_WIDTH = 0.1
 
 
 def inputs_kernel(inputs: Inputs | None) -> _kernels.active.Inputs | None:
-    return None if inputs is None else _kernels.active.Inputs(np.array(inputs.columns, np.int32))
+    return None if inputs is None else _kernels.active.Inputs(inputs.as_array)
 
 
 def network_kernel(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -125,7 +125,7 @@ class Backend:
 
     def _descent(self, network: Network, objective: Objective, trainer: Any) -> _kernels.active.Descent:
         """Specs of `AdamW` that differ only in their steps share one, so in rising order they cost one run."""
-        if (key := (network, objective, replace(trainer, max_iter=0))) not in self._descents:
+        if (key := (network, objective, *(vars(trainer) | {"max_iter": 0}).values())) not in self._descents:
             owners = self.inputs.cell_owners if self.inputs else self.dataset.coding.owners
             self._descents[key] = kernels.descent_kernel(trainer, self.problem(network, objective), owners)
         return self._descents[key]

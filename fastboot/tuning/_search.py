@@ -29,8 +29,8 @@ _RARE_SHARE = 0.06
 _LEAST_GAIN = 1e-3
 # Twice the steps must gain more, as they cost more; but less where over so many rows can show a small gain to be real.
 _LEAST_GAIN_OF_STEPS, _FEW_ROWS = 4e-3, 1250
-# They must also promise a loss within this factor of the best family's.
-_NEAR_THE_BEST = 1.1
+# They must also promise a loss within this factor of the best family's. One that trails so far may still add to it.
+_NEAR_THE_BEST = 1.25
 # The steps are doubled twice at once while each doubling gains this fraction, as a loss may pause in its fall.
 _STEEP_GAIN = 0.03
 # Runs no longer than this are cheap, so on the other folds they go on to twice the steps as well.

@@ -81,6 +81,11 @@ class Inputs:
         return cls(kind, tuple(ColumnInputs.of(kind, *pair) for pair in pairs))
 
     @cached_property
+    def as_array(self) -> NDArray[np.int32]:
+        """The `columns`, as the kernels take them."""
+        return np.array(self.columns, np.int32)
+
+    @cached_property
     def owners(self) -> NDArray[np.int32]:
         """(n_inputs,) the column of each input."""
         return self._owners([column.n_looked_up for column in self.columns])
