@@ -16,7 +16,7 @@ from fastboot._families import BLENDABLE, COMPARATORS, SMALL_SIZES, SearchPath, 
 from fastboot._parallel import Execution
 from fastboot.resampling import unit_numbers
 from fastboot.tuning._blend_weights import WeightedLoss, choose_weights
-from fastboot.tuning._cross_validation import CrossValidation, Setting, mean_loss
+from fastboot.tuning._cross_validation import CrossValidation, Setting
 from fastboot.tuning._request import TuneRequest
 from fastboot.tuning._split import bootstraps, folds
 
@@ -166,16 +166,18 @@ def explore(
         [fits] = cv.train(execution, "search", (recipes, range(n_resamples)))
         predicted = cv.predict_each(fits, execution)
         for (path, value), recipe, fitted, held_out in zip(to_try, recipes, fits, predicted, strict=True):
-            judged = held_out.weights > 0
+            judged = np.flatnonzero(held_out.weights)
+            loss = WeightedLoss(cv.dataset.outcome, cv.dataset.targets[judged], held_out.weights[judged])
+            loss_inputs = loss.outcome.loss_inputs(held_out.scores[judged], loss.targets)
             explored[path][value] = SearchPoint(
                 path.name,
                 recipe,
                 fitted,
                 path=path,
                 value=value,
-                loss=mean_loss(held_out),
-                loss_inputs=held_out.loss_inputs[judged],
-                row_weights=held_out.weights[judged],
+                loss=loss.mean(loss_inputs),
+                loss_inputs=loss_inputs,
+                row_weights=loss.weights,
             )
             least = min(least, explored[path][value].loss)
     return [*explored.values()]
