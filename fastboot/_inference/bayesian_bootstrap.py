@@ -15,17 +15,19 @@ from numpy.typing import NDArray
 
 from fastboot._arrays import Doubles, Indices
 from fastboot._inference.sample import ScoredSample
+from fastboot._outcomes import Outcome
 from fastboot.measures import BuiltinMeasure, CensoredPredictions, CustomMeasure, Measure, Predictions
 
 _N_REPLICATES, _FEWEST_REPLICATES = 1000, 200
 # Rows x replicates: in all, which only large groups exceed, and in one batch.
 _MOST_CELLS, _CELLS_PER_BATCH, _FEWEST_PER_BATCH = 2 * 10**8, 2**18, 8
-# A long table is subsampled to about so many rows, which its subgroups share. Groups have no order that makes a few of
-# them stand as well for the rest, so more are kept.
+# A long table is subsampled to about so many rows, which its subgroups share.
 _MOST_ROWS, _MOST_OF_SUBGROUPS = 1000, 20_000
 # The order of the errors tells nearly all of a row with a class, and less of a total or a time.
 _FEWEST_WITH_CLASSES, _FEWEST_ROWS = 200, 400
-_MOST_GROUPS, _FEWEST_PER_STRATUM = 4000, 50
+# That order tells little of groups, of where two models differ, or of the rows at one cut of a ranking.
+_MOST_UNORDERED, _FEWEST_PER_STRATUM = 4000, 50
+_AT_A_CUT = ("lift", "partial_auc", "break_even")
 # Each pseudo-row is one of so many choices: for each toss of the two models' coins, some quantiles of the scores.
 _N_QUANTILES = 8
 _N_CHOICES = 4 * _N_QUANTILES
@@ -68,19 +70,30 @@ def bayesian_bootstrap(
     """Bootstrap each of `wanted`, whose `estimates` are given. All get the same weights, which pairs them.
 
     Other rows make the tail of a relative error, so a measure that has one gets a subsample and pseudo-rows of its own.
-    The `sample` is one of `n_subgroups`.
+    So does one that needs more rows. The `sample` is one of `n_subgroups`.
     """
-    fewest = _FEWEST_WITH_CLASSES if sample.outcome.is_categorical else _FEWEST_ROWS
-    n_rows = int(np.clip(_MOST_OF_SUBGROUPS // n_subgroups, fewest, _MOST_ROWS))
-    n_kept = n_rows if sample.groups is None else _MOST_GROUPS
-    tails = [min(measure._relative_errors, default=None) for _, measure in wanted]
+    subsamples = [
+        (min(measure._relative_errors, default=None), _n_kept(sample, measure, n_subgroups))
+        for _, measure in wanted
+    ]
     results: dict[int, Bootstrapped] = {}
-    for tail in dict.fromkeys(tails):
-        indices = [index for index, other in enumerate(tails) if other == tail]
+    for tail, n_kept in dict.fromkeys(subsamples):
+        indices = [index for index, other in enumerate(subsamples) if other == (tail, n_kept)]
         row_losses = wanted[indices[0]][1]._relative_errors[tail].row_losses if tail else None
-        of_tail = [wanted[i] for i in indices], [estimates[i] for i in indices]
-        results |= dict(zip(indices, _bootstrap(sample, *of_tail, seed, n_kept, row_losses), strict=True))
+        alike = [wanted[i] for i in indices], [estimates[i] for i in indices]
+        results |= dict(zip(indices, _bootstrap(sample, *alike, seed, n_kept, row_losses), strict=True))
     return [results[index] for index in range(len(wanted))]
+
+
+def _n_kept(sample: ScoredSample, measure: Measure, n_subgroups: int) -> int:
+    """A user's function may look at any part of the rows."""
+    is_local = any(
+        not isinstance(part, BuiltinMeasure) or part.kind in _AT_A_CUT for part in measure._singles()
+    )
+    if is_local or sample.groups is not None or len(sample.by_model) > 1:
+        return _MOST_UNORDERED
+    fewest = _FEWEST_WITH_CLASSES if sample.outcome.is_categorical else _FEWEST_ROWS
+    return int(np.clip(_MOST_OF_SUBGROUPS // n_subgroups, fewest, _MOST_ROWS))
 
 
 def _bootstrap(
@@ -94,7 +107,9 @@ def _bootstrap(
     rng = np.random.default_rng([seed, 0])
     kept, stands_for = _subsample(sample, n_kept, rng, relative_losses)
     if sample.outcome.is_categorical:
-        by_model, pseudo_weights = _with_pseudo_classes(kept, rng)
+        by_model, labels = _with_pseudo_classes(kept, stands_for[kept.units], rng)
+        # Heavy rows are the likelier to be kept, so only the whole sample tells what a typical one weighs.
+        pseudo_weights = sample.observation_weights[labels]
     elif sample.outcome.link != "identity":
         by_model, pseudo_weights = _with_worst_rows(kept, relative_losses)
     else:
@@ -117,25 +132,31 @@ def _needs_counts(measure: Measure) -> bool:
     return any(isinstance(part, CustomMeasure) and not part.sample_weight for part in measure._singles())
 
 
+def _row_losses(model: Predictions, outcome: Outcome, relative_losses: RelativeLosses) -> Iterator[Doubles]:
+    if relative_losses:
+        yield relative_losses(model)[0]
+    if outcome.link == "log":
+        yield np.nan_to_num(BuiltinMeasure("deviance").row_losses(model)[0], posinf=0)
+    if not outcome.decision:
+        of_model, of_mean = ((model.y - centre) ** 2 for centre in (model.scores[0], model.y.mean()))
+        # Where a model explains little, R-squared rests on their difference.
+        yield from (of_model, of_mean, np.abs(of_model - of_mean))
+    elif model.probabilistic:
+        yield BuiltinMeasure("cross_entropy").row_losses(model)[0]
+
+
 def _row_sizes(sample: ScoredSample, relative_losses: RelativeLosses) -> list[Doubles]:
     """What each row can add to a sum, in the ways that may have a long tail."""
-    sizes = [sample.weights]
+    sizes = [np.ones(len(sample.weights))]
     for model in sample.by_model:
-        if relative_losses:
-            sizes.append(sample.weights * relative_losses(model)[0])
-        if sample.outcome.link == "log":
-            sizes.append(
-                sample.weights * np.nan_to_num(BuiltinMeasure("deviance").row_losses(model)[0], posinf=0)
-            )
-        if not sample.outcome.decision:
-            sizes += [
-                sample.weights * (model.y - centre) ** 2 for centre in (model.scores[0], model.y.mean())
-            ]
-        elif model.probabilistic:
-            sizes.append(sample.weights * BuiltinMeasure("cross_entropy").row_losses(model)[0])
+        sizes += _row_losses(model, sample.outcome, relative_losses)
+    if len(sample.by_model) > 1:
+        # Two models may differ in only a few rows.
+        gaps = np.abs(sample.by_model[0].scores[0] - sample.by_model[1].scores[0])
+        sizes.append(gaps.reshape(len(gaps), -1).max(axis=1))
     if (costs := sample.predictions.row_costs) is not None:
-        sizes.append(sample.weights * costs[np.arange(len(costs)), sample.predictions.y].max(axis=1))
-    return sizes
+        sizes.append(costs[np.arange(len(costs)), sample.predictions.y].max(axis=1))
+    return [sample.weights * size for size in sizes]
 
 
 def _subsample(
@@ -144,7 +165,7 @@ def _subsample(
     """Some units, and (n_units,) how many each stands for, as in the bag of little bootstraps.
 
     A unit is the likelier to stay, the rarer its class and decisions are and the larger its weight or loss. The
-    draw is systematic, in order of the model's errors, so that those which stay are spread as all are.
+    draw is systematic, in order of the models' errors, so that those which stay are spread as all are.
     """
     if sample.n_units <= n_kept:
         return sample, np.ones(sample.n_units)
@@ -159,7 +180,10 @@ def _subsample(
         totals = np.bincount(strata, sizes)
         shares = np.maximum(shares, sizes / np.where(totals > 0, totals, 1)[strata])
     chances = np.minimum(np.bincount(sample.units, quota * shares), 1)
-    order = np.lexsort((sample.errors, strata)) if sample.groups is None else rng.permutation(len(chances))
+    # Ties are shuffled, or the steps of the draw could keep time with a pattern in the table.
+    order = rng.permutation(len(chances))
+    if sample.groups is None:
+        order = order[np.lexsort((sample.errors.sum(axis=0)[order], strata[order]))]
     kept = np.empty(len(chances), bool)
     kept[order] = np.diff(np.floor(np.cumsum(chances[order]) + rng.random()), prepend=0) > 0
     return sample.take(np.flatnonzero(kept[sample.units])), 1 / chances[kept]
@@ -172,8 +196,10 @@ def _rows_at_quantiles(rows: Indices, values: Doubles, weights: Doubles) -> Indi
     return order[np.searchsorted(running, running[-1] * (np.arange(_N_QUANTILES) + 0.5) / _N_QUANTILES)]
 
 
-def _with_pseudo_classes(sample: ScoredSample, rng: np.random.Generator) -> tuple[list[Predictions], Doubles]:
-    """Each model's predictions, followed by the choices for two pseudo-rows; and those choices' weights."""
+def _with_pseudo_classes(
+    sample: ScoredSample, stands_for: Doubles, rng: np.random.Generator
+) -> tuple[list[Predictions], Indices]:
+    """Each model's predictions, followed by the choices for two pseudo-rows; and those choices' classes."""
     first, n_classes = sample.predictions, sample.predictions.n_classes
     tosses = np.tile(np.repeat(np.arange(4), _N_QUANTILES), 2)
     labels = np.repeat([0, 1], _N_CHOICES) if n_classes == 2 else rng.integers(n_classes, size=len(tosses))
@@ -185,10 +211,11 @@ def _with_pseudo_classes(sample: ScoredSample, rng: np.random.Generator) -> tupl
     score_donors, cost_donors = np.empty((2, len(tosses)), np.intp)
     for number in np.unique([labels, wrong_labels]):
         rows = np.flatnonzero(first.y == number) if (first.y == number).any() else all_rows
-        by_score = _rows_at_quantiles(rows, first._ranking_of(number)[0], sample.weights)
+        by_score = _rows_at_quantiles(rows, first._ranking_of(number)[0], stands_for * sample.weights)
         score_donors[decided[0] == number] = by_score[quantiles[decided[0] == number]]
         costs = np.ones(len(first.y)) if first.row_costs is None else first.row_costs[:, number].max(axis=1)
-        cost_donors[labels == number] = _rows_at_quantiles(rows, costs, costs)[quantiles[labels == number]]
+        by_cost = _rows_at_quantiles(rows, costs, stands_for * costs)
+        cost_donors[labels == number] = by_cost[quantiles[labels == number]]
     by_model = [
         model._take(
             np.append(all_rows, score_donors),
@@ -198,15 +225,16 @@ def _with_pseudo_classes(sample: ScoredSample, rng: np.random.Generator) -> tupl
         )
         for model, decisions in zip(sample.by_model, decided, strict=False)
     ]
-    return by_model, sample.observation_weights[labels]
+    return by_model, labels
 
 
 def _with_pseudo_errors(
     sample: ScoredSample, relative_losses: RelativeLosses
 ) -> tuple[list[Predictions], Doubles]:
-    """As `_with_pseudo_classes`. Each model's worst row recurs in half of the replicates, a little worse.
+    """As `_with_pseudo_classes`, but with the choices' weights.
 
-    Under a relative error it recurs as it is, since a target that is moved could reach 0, where there is no such error.
+    Each model's worst row recurs in half of the replicates, a little worse. Under a relative error it recurs as it is,
+    since a target that is moved could reach 0, where there is no such error.
     """
     y, both = sample.predictions.y, (sample.by_model[0], sample.by_model[-1])
     errors = [relative_losses(model) if relative_losses else np.abs(model.scores - y) for model in both]

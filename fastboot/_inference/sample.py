@@ -45,9 +45,9 @@ class ScoredSample:
 
     @property
     def errors(self) -> Doubles:
-        """Each row's prediction less its target or, with classes, the score of its own class less 1."""
-        scores, y = self.predictions.scores[0], self.predictions.y
-        return scores[np.arange(len(y)), y] - 1 if self.outcome.decision else scores - y
+        """(n_models, n_rows): each prediction less its target or, with classes, the score of its own class less 1."""
+        scores, y = np.array([model.scores[0] for model in self.by_model]), self.predictions.y
+        return scores[:, np.arange(len(y)), y] - 1 if self.outcome.decision else scores - y
 
     @cached_property
     def effective_units(self) -> float:
@@ -76,7 +76,7 @@ class ScoredSample:
         typical = _ratio_or(self.weights.mean(), self._squares(self.weights, None), self._totals)
         if self.groups is None:
             return typical
-        values = np.abs(self.errors)
+        values = np.abs(self.errors[0])
         means = _ratio_or(0, np.bincount(self.strata, self.weights * values, len(typical)), self._totals)
         residuals = self.weights * (values - means[self.strata])
         design_effects = _ratio_or(1, self._squares(residuals, self.groups), self._squares(residuals, None))

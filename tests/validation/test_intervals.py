@@ -3,9 +3,10 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from scipy import optimize, stats
+from scipy import optimize, special, stats
 
 import fastboot as fb
+from fastboot._inference import bayesian_bootstrap
 from tests.validation.cases import checked, model, patients, quiet
 
 pytestmark = quiet
@@ -95,6 +96,51 @@ def test_many_long_subgroups_are_thinned_without_changing_their_widths():
         ratios.append(np.divide([width(score) for score in found[site].values()], errors) / 3.92)
     assert_allclose(np.mean(ratios, axis=0), 1, rtol=ROUGHLY / 2)
     assert np.std(ratios, axis=0).max() < ROUGHLY / 2
+
+
+def given(predictions, y, measures, **keywords):
+    return fb.validate(predictions, np.zeros((len(y), 1)), y, measures, copies="apart", **keywords)
+
+
+def test_thinning_keeps_the_few_rows_on_which_two_models_differ():
+    rng, n_rows = np.random.default_rng(0), 20_000
+    ours = rng.normal(size=n_rows)
+    y, theirs = (
+        ours + rng.normal(size=n_rows),
+        ours + rng.normal(0, 0.5, n_rows) * (rng.random(n_rows) < 0.005),
+    )
+    found = [given(ours, y, "mae", against=theirs, rng=seed).difference("mae") for seed in range(4)]
+    expected = 3.92 * stats.sem(np.abs(ours - y) - np.abs(theirs - y))
+    assert_allclose([width(difference) for difference in found], expected, rtol=1.5 * ROUGHLY)
+
+
+@pytest.mark.parametrize(("measure", "spread_of_weights"), [("lift", 0), ("auc", 2)])
+def test_the_smallest_subsample_gives_the_ends_of_all_the_rows(measure, spread_of_weights, monkeypatch):
+    rng, n_rows = np.random.default_rng(0), 10_000
+    p, weights = special.expit(rng.normal(-2, 1.5, n_rows)), rng.lognormal(0, spread_of_weights, n_rows)
+    y = rng.random(n_rows) < p
+
+    def ends(n_kept, n_seeds):
+        monkeypatch.setattr(bayesian_bootstrap, "_MOST_OF_SUBGROUPS", n_kept)
+        return [
+            given(p, y, measure, sample_weight=weights, rng=seed)[measure].interval for seed in range(n_seeds)
+        ]
+
+    thinned = ends(1, 8)
+    for name in ("_MOST_ROWS", "_MOST_UNORDERED"):
+        monkeypatch.setattr(bayesian_bootstrap, name, n_rows)
+    whole = np.mean(ends(n_rows, 2), axis=0)
+    standard_error = np.ptp(whole) / 3.92
+    assert np.sqrt(np.mean(np.square(thinned - whole))) < 0.25 * standard_error
+
+
+def test_thinning_does_not_keep_time_with_periodic_rows():
+    # All the errors tie, and a draw of every twelfth row would meet only one of the two periods.
+    n_rows = 12_000
+    is_odd = np.arange(n_rows) % 2
+    sample = given(1.0 + is_odd, 2.0 + is_odd, "mae", task="regression")._sample
+    kept, _ = bayesian_bootstrap._subsample(sample, 1000, np.random.default_rng(0), None)
+    assert np.mean(kept.predictions.y) == pytest.approx(2.5, abs=0.1)
 
 
 @pytest.mark.parametrize("n_rows", [1900, 2300, 5900])
