@@ -1,6 +1,6 @@
 import sys
 
-from fastboot.cli import main
+from fastboot.cli._main import run_program
 
 if __name__ == "__main__":
-    sys.exit(main())
+    sys.exit(run_program())

@@ -11,7 +11,7 @@ import fastboot as fb
 from fastboot import _choices
 from fastboot._families.effort import EFFORTS
 from fastboot._outcomes import OUTCOMES
-from fastboot.cli import commands, flags
+from fastboot.cli import commands, flags, main
 from fastboot.cli.commands.assess import _SCHEMES
 from fastboot.cli.commands.symmetry import TRAINERS
 from tests.surface import survey
@@ -70,9 +70,11 @@ def test_only_a_saved_result_is_drawn_and_never_with_pyplot(files, tmp_path):
     assert not modules & {"matplotlib.pyplot", *OTHER_JOBS, *SLOW_SCIPY}
 
 
-def test_a_command_run_from_python_leaves_the_garbage_collector_alone(cli):
+@pytest.mark.parametrize("argv", [["info"], None])
+def test_a_command_run_from_python_leaves_the_garbage_collector_alone(argv, monkeypatch):
     before = gc.get_threshold()
-    assert cli("info")[0] == 0
+    monkeypatch.setattr(sys, "argv", ["program", "info"])
+    assert main(argv) == 0
     assert gc.get_threshold() == before
 
 

@@ -118,20 +118,20 @@ def _report(error: Exception) -> int:
     return INTERNAL_ERROR
 
 
-def _collect_less_garbage() -> None:
-    """Imports make some 300,000 objects that live to the end. Searching those for cycles took a fifth of a command."""
-    # Young objects are still searched often, as their cycles may hold large arrays.
-    gc.set_threshold(2000, 200)
-    atexit.register(gc.freeze)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status. Without `argv`, the command is all that this process does."""
-    if argv is None:
-        _collect_less_garbage()
+    """Run one command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The terminal's encoding may not hold every label.
         sys.stdout.reconfigure(errors="backslashreplace")
     with sigterm_raises():
         return _reporting_errors(lambda: _run_on_ranks(words) if flags.asks_for_mpi(words) else _run(words))
+
+
+def run_program() -> int:
+    """As `main`, in a process that does nothing else, and whose garbage collector is therefore ours to set."""
+    # Imports make some 300,000 objects that live to the end, and searching those for cycles takes a fifth of a command.
+    # Young objects are still searched often, as their cycles may hold large arrays.
+    gc.set_threshold(2000, 200)
+    atexit.register(gc.freeze)
+    return main()
