@@ -114,9 +114,9 @@ class Output:
 
     def without_repeats(self, result: Any) -> str:
         """The result as text, less those of its warnings that have been shown."""
-        return str(
-            replace(result, warnings=tuple(text for text in result.warnings if text not in self.warnings))
-        )
+        every = getattr(result, "warnings", ())
+        unshown = tuple(text for text in every if text not in self.warnings)
+        return str(replace(result, warnings=unshown) if len(unshown) < len(every) else result)
 
     def deliver(
         self,
@@ -136,7 +136,9 @@ class Output:
         content = self._content(result, table) if args.json or args.out else {}
 
         def printed() -> str:
-            return to_json(content) if args.json else (text or result.__str__)()
+            if args.json:
+                return to_json(content)
+            return text() if text else self.without_repeats(result)
 
         try:
             if args.out:

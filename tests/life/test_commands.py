@@ -1,4 +1,5 @@
 import json
+import warnings
 
 import pytest
 
@@ -30,6 +31,20 @@ def test_recalibrate_prints_a_warning_once_and_keeps_it(tmp_path, cli):
     _, printed, error = cli("recalibrate", old, file, "--target", "y", "--out", tmp_path / "out")
     assert [text.count("the recalibration is rough") for text in (printed, error)] == [0, 1]
     assert "the recalibration is rough" in str(fb.load(tmp_path / "out" / "model.npz").recalibrations[0])
+
+
+@pytest.mark.parametrize("command", ["validate", "explain", "monitor", "assess"])
+def test_a_command_prints_each_warning_once(command, tmp_path, cli):
+    X, y = moved("two")
+    X.assign(y=y, age=X["age"] + 500).iloc[2 * [*range(30)]].to_csv(file := tmp_path / "new.csv", index=False)
+    linear("two").save(model := tmp_path / "model.npz")
+    words = [command, *[model] * (command != "assess"), file, *["--target", "y"] * (command != "monitor")]
+    with warnings.catch_warnings(action="always"):
+        status, printed, error = cli(*words)
+        kept = json.loads(cli(*words, "--json")[1])["warnings"]
+    assert (status, bool(kept)) == (0, True)
+    for text in kept:
+        assert [stream.count(text[1:40]) for stream in (printed, error)] == [0, 1]
 
 
 @pytest.mark.parametrize("kind", ["two", "count", "survival"])

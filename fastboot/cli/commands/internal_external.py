@@ -22,4 +22,4 @@ def run(args: argparse.Namespace) -> None:
     names = [name for name in result._headline if name.isidentifier()]
     figures = {f"sites_forest_{name}.png": partial(forest_plot, measure=name) for name in names}
     files = {"sites_scores.csv": csv_bytes(result.to_frame())} if args.out else {}
-    output.deliver(result, table, figures, text=lambda: output.without_repeats(result), files=files)
+    output.deliver(result, table, figures, files=files)
