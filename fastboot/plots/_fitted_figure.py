@@ -13,7 +13,7 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
 from matplotlib.legend import Legend
 from matplotlib.ticker import FixedLocator
-from matplotlib.transforms import Affine2D, Bbox
+from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
 from fastboot._arrays import Doubles
 
@@ -86,7 +86,9 @@ def _keep_within(ax: Axes, room: Bbox, artist: Any, width: float) -> None:
     x = 0.5 + (np.clip(centre, room.x0 + half, room.x1 - half) - centre) / ax.bbox.width
     if isinstance(artist, Legend):
         depth = ax.bbox.y0 - artist.get_bbox_to_anchor().y0
-        artist.set_bbox_to_anchor((x, -depth / ax.bbox.height), ax.transAxes)
+        # In inches, as the axes may have another height if the figure is drawn again.
+        below = ScaledTranslation(0, -depth / ax.figure.dpi, ax.figure.dpi_scale_trans)
+        artist.set_bbox_to_anchor((x, 0), ax.transAxes + below)
     else:
         artist.set_x(x)
         artist.set_fontsize(artist.get_fontsize() * min(room.width / width, 1))

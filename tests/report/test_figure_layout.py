@@ -55,6 +55,15 @@ def test_the_lettering_is_on_the_figure_and_fills_it(draw):
     assert not any(first.overlaps(second) for first, second in combinations(boxes, 2))
 
 
+def test_a_figure_that_is_drawn_again_keeps_its_legend_in_place():
+    ax = long_names(plots.file_axes())
+    boxes = []
+    for _ in range(2):
+        ax.figure.draw_without_rendering()
+        boxes.append(ax.get_legend().get_window_extent().extents)
+    np.testing.assert_allclose(*boxes, atol=0.5)
+
+
 def test_an_image_depends_neither_on_the_last_one_nor_on_the_users_style():
     first = plots.svg(plots.roc_curve, tuned())
     plots.svg(plots.confusion_matrix, tuned())
