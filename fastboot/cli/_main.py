@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import importlib
 import io
 import os
@@ -126,12 +124,3 @@ def main(argv: Sequence[str] | None = None) -> int:
         sys.stdout.reconfigure(errors="backslashreplace")
     with sigterm_raises():
         return _reporting_errors(lambda: _run_on_ranks(words) if flags.asks_for_mpi(words) else _run(words))
-
-
-def run_program() -> int:
-    """As `main`, in a process that does nothing else, and whose garbage collector is therefore ours to set."""
-    # Imports make some 300,000 objects that live to the end, and searching those for cycles takes a fifth of a command.
-    # Young objects are still searched often, as their cycles may hold large arrays.
-    gc.set_threshold(2000, 200)
-    atexit.register(gc.freeze)
-    return main()
