@@ -3,8 +3,6 @@
 from __future__ import annotations
 
 import argparse
-import atexit
-import gc
 import importlib
 import io
 import os
@@ -118,17 +116,8 @@ def _report(error: Exception) -> int:
     return INTERNAL_ERROR
 
 
-def _collect_less_garbage() -> None:
-    """Imports make some 300,000 objects that live to the end. Searching those for cycles took a fifth of a command."""
-    # Young objects are still searched often, as their cycles may hold large arrays.
-    gc.set_threshold(2000, 200)
-    atexit.register(gc.freeze)
-
-
 def main(argv: Sequence[str] | None = None) -> int:
-    """Run one command and return its exit status. Without `argv`, the command is all that this process does."""
-    if argv is None:
-        _collect_less_garbage()
+    """Run one command and return its exit status."""
     words = list(sys.argv[1:] if argv is None else argv)
     if isinstance(sys.stdout, io.TextIOWrapper):
         # The terminal's encoding may not hold every label.
