@@ -308,14 +308,21 @@ def confusion_tables(
     cdef uint32_t true_class, decision
     result = np.zeros((size, n_classes, n_classes))
     cdef double[:, :, ::1] tables = result
+    # With few cells, most rows would wait for the sum of the one before. So they take turns among copies of the table.
+    cdef Py_ssize_t last_copy = 7 if n_classes <= 4 else 0, cell
+    cdef double[:, ::1] copies = np.empty((last_copy + 1, tables.shape[1] * tables.shape[2]))
     with nogil:
         for b in range(size):
             decided = &decisions[b % decisions.shape[0], 0]
             weight = &weights[b % weights.shape[0], 0]
+            memset(&copies[0, 0], 0, copies.shape[0] * copies.shape[1] * sizeof(double))
             for i in range(n):
                 true_class, decision = y[i], decided[i]
                 if true_class < <uint32_t>n_classes and decision < <uint32_t>n_classes:
-                    tables[b, true_class, decision] += weight[i]
+                    copies[i & last_copy, true_class * n_classes + decision] += weight[i]
+            for i in range(last_copy + 1):
+                for cell in range(copies.shape[1]):
+                    (&tables[b, 0, 0])[cell] += copies[i, cell]
     return result
 
 
