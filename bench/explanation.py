@@ -1,14 +1,11 @@
 """The figures on explanation in docs/evidence.md.
 
-python -m bench.explanation time       explaining 10,000 rows, as a ratio to tuning on them
 python -m bench.explanation shapley    contributions against all coalitions, with the whole population as background
 python -m bench.explanation coverage   how often the intervals of importance, and the bands of effects, cover
 """
 
 import argparse
-import time
 import warnings
-from dataclasses import replace
 from math import comb
 from unittest import mock
 
@@ -17,7 +14,6 @@ from scipy.special import expit, logit
 
 import fastboot as fb
 from fastboot.explanation import _importance
-from fastboot.tables import example_table
 
 
 def signal(X):
@@ -31,30 +27,6 @@ def simulated(n_rows, n_columns, kind, rng, shift=0.0):
     if kind == "four classes":
         return X, np.digitize(signal(X) + rng.logistic(size=n_rows), [-1.5, 0, 1.5])
     return X, (rng.random(n_rows) < expit(signal(X) + shift)).astype(int)
-
-
-def seconds(clock, call, *args, **options):
-    start = clock()
-    result = call(*args, **options)
-    return clock() - start, result
-
-
-def times(args):
-    clock, rng = time.process_time if args.cpu else time.perf_counter, np.random.default_rng(0)
-    loans = example_table(10_000)
-    cases = {"loans, 9 columns": (loans.X, loans.y, "auto")}
-    for n_columns, kind in [(5, "two classes"), (20, "two classes"), (20, "quantity"), (20, "four classes")]:
-        cases[f"{kind}, {n_columns} columns"] = (*simulated(10_000, n_columns, kind, rng), "auto")
-    cases["two classes, 60 columns"] = (*simulated(10_000, 60, "two classes", rng), "auto")
-    cases["trees alone, 20 columns"] = (*simulated(10_000, 20, "two classes", rng), "trees")
-    fb.explain(fb.fit(loans.X[:500], loans.y[:500]), loans.X[:500], loans.y[:500])  # for its imports
-    print(f"{'table':26}{'tune, s':>9}{'explain':>9}{'contributions':>15}")
-    for name, (X, y, models) in cases.items():
-        tuning, tuned = seconds(clock, fb.tune, X, y, models=models, n_threads=args.threads)
-        # A copy each, so that neither finds the other's tables made.
-        explaining = seconds(clock, fb.explain, replace(tuned.model), X, y)[0]
-        sharing = seconds(clock, replace(tuned.model).contributions, X)[0]
-        print(f"{name:26}{tuning:9.1f}{explaining / tuning:9.2f}{sharing / tuning:15.2f}", flush=True)
 
 
 def against_rows(model, row, background):
@@ -170,10 +142,8 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("study", choices=["time", "shapley", "coverage"])
-    parser.add_argument("--threads", type=int)
-    parser.add_argument("--cpu", action="store_true", help="compare processor time, for a busy machine")
+    parser.add_argument("study", choices=["shapley", "coverage"])
     parser.add_argument("--tables", type=int, default=200)
     arguments = parser.parse_args()
     warnings.simplefilter("ignore", fb.exceptions.EstimateWarning)
-    {"time": times, "shapley": shapley, "coverage": coverage}[arguments.study](arguments)
+    {"shapley": shapley, "coverage": coverage}[arguments.study](arguments)

@@ -1,11 +1,5 @@
-"""How often `monitor` raises an alarm, and how long it and `recalibrate` take.
+"""How often `monitor` raises an alarm, in reports of 12 periods of public tables: `python -m bench.life`."""
 
-python -m bench.life alarms      false alarms and power, in reports of 12 periods of public tables
-python -m bench.life speed       CPU time, beside one prediction of the same rows
-"""
-
-import argparse
-import time
 import warnings
 
 import numpy as np
@@ -51,29 +45,6 @@ def alarms():
     print(text_table(["rows a period", "any false alarm", "any plain PSI over 0.1", "shift found"], lines))
 
 
-def seconds(work, *arguments, **keywords):
-    times = []
-    for _ in range(2):
-        start = time.process_time()
-        work(*arguments, **keywords)
-        times.append(time.process_time() - start)
-    return f"{min(times):.3f}"
-
-
-def speed():
-    table, lines = fb.tables.example_table(n_rows=205_000), []
-    model = fb.tune(table.X[:5000], table.y[:5000]).model
-    print(model)
-    for n_rows in (2000, 200_000):
-        X, y = table.X[5000:][:n_rows], table.y[5000:][:n_rows]
-        dated = X.assign(month=np.arange(n_rows) % N_PERIODS)
-        times = seconds(model.predict, X), seconds(fb.monitor, model, dated, by="month")
-        lines.append([f"{n_rows:,}", *times, seconds(model.recalibrate, X, y)])
-    print(text_table(["rows", "predict", "monitor", "recalibrate"], lines))
-
-
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("study", choices=["alarms", "speed"])
     warnings.simplefilter("ignore", fb.exceptions.FastbootWarning)
-    {"alarms": alarms, "speed": speed}[parser.parse_args().study]()
+    alarms()

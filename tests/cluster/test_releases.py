@@ -71,11 +71,11 @@ def drop_last_batches(directory):
 
 
 def arrays_in(paths):
-    """The bytes of each array of floats in these batches."""
+    """The bytes of each fit's arrays of floats in these batches, whose sizes depend on the clock."""
     found = set()
     for path in paths:
         with np.load(path) as file:
-            found |= {array.tobytes() for array in file.values() if array.dtype.kind == "f"}
+            found |= {row.tobytes() for array in file.values() if array.dtype.kind == "f" for row in array}
     return found
 
 

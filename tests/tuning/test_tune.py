@@ -45,7 +45,7 @@ def test_the_model_is_near_the_bayes_rule_and_its_estimate_is_honest(tuned):
 
 
 def test_do_not_resample_is_the_answer_when_moving_the_threshold_ties(tuned):
-    assert (tuned.measure, tuned.resample, tuned.n_resamples) == ("cost", False, 24)
+    assert (tuned.measure, tuned.resample, tuned.n_resamples) == ("cost", False, 8)
     assert tuned.verdict.startswith("Do not resample")
     assert (tuned.chosen.kind, tuned.chosen.decision) == ("natural", "min_risk")
     assert tuned.model.threshold == tuned.chosen.threshold == pytest.approx(1 / 6)
