@@ -67,7 +67,7 @@ def shapley(args):
     for name, (table, targets, background) in cases.items():
         rows, errors = table[:16], []
         for models in ("auto", "trees"):
-            model = fb.tune(table, targets, models=models, n_threads=args.threads).model
+            model = fb.tune(table, targets, models=models).model
             true = np.array([against_rows(model, row, background) for row in rows])
             errors.append(relative_error(model.contributions(rows), true))
         print(f"{name:22}{errors[0]:10.0%}{errors[1]:10.0%}", flush=True)
@@ -128,7 +128,7 @@ def coverage(args):
     covered = []
     for _ in range(10):
         X, y = simulated(1000, 6, "quantity", rng)
-        effects = fb.explain(fb.tune(X, y, rng=rng, n_threads=args.threads).model, X).effects
+        effects = fb.explain(fb.tune(X, y, rng=rng).model, X).effects
         for column in range(6):
             frame = effects[column]
             true = [signal(np.where(np.arange(6) == column, value, X)).mean() for value in frame.value]

@@ -83,6 +83,7 @@ class Sample:
     y: Array
     is_categorical: bool
     _agreements: dict[Variable, Agreement] = field(default_factory=dict)
+    _ranks: dict[Variable, Doubles] = field(default_factory=dict)
 
     @classmethod
     def of(cls, targets: Array, is_categorical: bool, rows: Indices | None = None) -> Sample:
@@ -200,7 +201,8 @@ class Sample:
 
     def rank_scores(self, variables: Sequence[Variable]) -> Doubles:
         """(n_rows, n_variables) standardised ranks. Levels have no order, so any will do."""
-        columns = [ranks(self.values(variable)) for variable in variables]
+        self._ranks.update({new: ranks(self.values(new)) for new in variables if new not in self._ranks})
+        columns = [self._ranks[variable] for variable in variables]
         return standardised(np.array(columns).reshape(-1, len(self)).T)
 
     def residuals(self, variables: Sequence[Variable], *terms: Doubles, of: Doubles | None = None) -> Doubles:

@@ -21,7 +21,7 @@ from fastboot.tables._readers.layout import Row, TableLayout, extent
 
 MAX_CELLS = 2 * 10**9
 # The parser's work for each column of a block is that of a few hundred cells.
-_BLOCK_CHARACTERS, _BLOCK_ROWS, _FEWEST_BLOCK_ROWS = 2**23, 2**17, 256
+_BLOCK_CHARACTERS, _BLOCK_ROWS, _FEWEST_BLOCK_ROWS = 2**21, 2**17, 256
 _BYTES_IN_CACHE = 2**17
 _HEAD_ROWS, _HEAD_CHARACTERS = 1000, 2**19
 HEAD_CELLS, _FOOTER_ROWS = 100_000, 20
