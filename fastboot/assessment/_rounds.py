@@ -78,8 +78,8 @@ class Rounds:
             self._end_round(fit.number // self.n_folds)
             self.tested[:], self.folds = False, []
 
-    def _pooled(self) -> Predictions:
-        dataset, rows = self.dataset, np.flatnonzero(self.tested)
+    def _pooled(self, rows: Indices) -> Predictions:
+        dataset = self.dataset
         outputs, decisions = self.outputs[:, rows], self.decisions.take(rows, axis=1)
         return self.rule.predictions(
             dataset.targets[rows], outputs, dataset.weights[rows], dataset.costs_of(rows), decisions=decisions
@@ -102,7 +102,7 @@ class Rounds:
             value = self._auc_within_folds(values) if single == AUC else defined_mean(values)
             if single != AUC or not np.isnan(value):
                 return value, int(np.isnan(values).sum())
-        value = float(single(self._pooled())[0]) if self.tested.any() else np.nan
+        value = float(single(self._pooled(np.flatnonzero(self.tested)))[0]) if self.tested.any() else np.nan
         return value, sum(fold.failed for fold in self.folds)
 
     def _auc_within_folds(self, values: Doubles) -> float:
@@ -143,8 +143,11 @@ class BootstrappedRounds(Rounds):
         self.ever_tested |= self.tested
         if number >= len(self.n_tested) or not self.tested.any():
             return
-        tested, units = np.unique(unit_numbers(self.dataset.rows)[self.tested], return_inverse=True)
-        self.n_tested[number], pooled = len(tested), self._pooled()
+        # In the order of their scores, or a ranking measure would sort them again for each batch of replicates.
+        rows = np.flatnonzero(self.tested)
+        rows = rows[np.argsort(self.outputs[0, rows, 0], kind="stable")]
+        tested, units = np.unique(unit_numbers(self.dataset.rows)[rows], return_inverse=True)
+        self.n_tested[number], pooled = len(tested), self._pooled(rows)
         if self.dataset.outcome.decision:
             self.confusion += pooled.confusion[0]
 

@@ -111,6 +111,20 @@ cdef Ranking ranking_in(uint64_t[:, ::1] memory) noexcept:
     return Ranking(memory.shape[1], &memory[0, 0], &memory[1, 0], &memory[2, 0])
 
 
+cdef bint take_as_sorted(Ranking* ranking) noexcept nogil:
+    """Fill in the items if the keys already rise or fall from end to end."""
+    cdef Py_ssize_t i, n = ranking.n_rows
+    cdef bint rising = True, falling = True
+    for i in range(1, n):
+        rising &= ranking.keys[i - 1] <= ranking.keys[i]
+        falling &= ranking.keys[i - 1] >= ranking.keys[i]
+        if not (rising | falling):
+            return False
+    for i in range(n):
+        ranking.items[i] = i if rising else n - 1 - i
+    return True
+
+
 cdef void sort_rows(Ranking* ranking, const floating[:, :] scores, Py_ssize_t network) noexcept nogil:
     """Order the rows by falling score.
 
@@ -122,8 +136,11 @@ cdef void sort_rows(Ranking* ranking, const floating[:, :] scores, Py_ssize_t ne
     cdef double score, position, highest = -INFINITY, lowest = INFINITY
     cdef double last_bin = ((<uint64_t>1) << (8 * n_bytes)) - 1
     for i in range(n):
+        ranking.keys[i] = falling_key(scores[network, i])
+    if take_as_sorted(ranking):
+        return
+    for i in range(n):
         score = scores[network, i]
-        ranking.keys[i] = falling_key(score)
         highest = score if score > highest else highest
         lowest = score if score < lowest else lowest
     cdef double bins_per_unit = last_bin / (highest - lowest)

@@ -17,6 +17,9 @@ SCORES = {
     "tiny": lambda rng, n: rng.integers(-3, 3, n) * 5e-324,
     "huge": lambda rng, n: rng.uniform(-1, 1, n) * 1.7e308,
     "special": lambda rng, n: rng.choice([-np.inf, -1, -0.0, 0.0, 5e-324, np.inf], n),
+    "rising": lambda rng, n: np.sort(rng.normal(size=n).round(1)),
+    "falling": lambda rng, n: -np.sort(rng.normal(size=n).round(1)),
+    "rising but for the last": lambda rng, n: np.roll(np.sort(rng.normal(size=n)), -1),
 }
 
 
