@@ -88,24 +88,19 @@ class Backend:
         """
         compiled: dict[int, _kernels.active.Spec] = {}
         fits = {}
-        for i, (
-            network,
-            objective,
-            trainer,
-            resamples,
-            start,
-            shifts,
-            masks,
-            is_alone,
-            saved,
-        ) in specs.items():
-            loop = self._trainer(network, objective, trainer, is_alone or monitor is not None)
-            if saved is not None:
-                _save_runs(self._descent(network, objective, trainer), resamples.numbers, saved)
+        for i, spec in specs.items():
+            network, resamples, start = spec.network, spec.resamples, spec.start
+            loop = self._trainer(network, spec.objective, spec.trainer, spec.is_alone or monitor is not None)
+            if spec.saved is not None:
+                _save_runs(
+                    self._descent(network, spec.objective, spec.trainer), resamples.numbers, spec.saved
+                )
             drawn = resamples.numbers, resamples.counts, resamples.factors
-            masks = self.connections(network)[None] * (1 if masks is None else masks)
+            masks = self.connections(network)[None] * (1 if spec.masks is None else spec.masks)
             origin, starts = (compiled[start], None) if isinstance(start, int) else (None, start)
-            compiled[i] = _kernels.active.Spec(loop, *drawn, masks, origin, starts, shifts, resamples.bases)
+            compiled[i] = _kernels.active.Spec(
+                loop, *drawn, masks, origin, starts, spec.bias_shifts, resamples.bases
+            )
             weights, center, scale, knots, *record = compiled[i].results
             transform = Transform(center, scale, knots if self.inputs else None)
             layout = Layout.of(network, self.dataset)

@@ -27,7 +27,7 @@ def ranks(values: Array) -> Doubles:
 def firsts_of_rows(keys: Array) -> Indices:
     """Where each distinct row of `keys` (n_rows, n) first is. Rows sort far sooner as bytes than by column."""
     cells = np.ascontiguousarray(keys + 0)  # which makes 0 of -0
-    return np.sort(np.unique(cells.view(f"V{cells[0].nbytes}"), return_index=True)[1])
+    return np.sort(np.unique(cells.view(f"V{cells.shape[1] * cells.itemsize}"), return_index=True)[1])
 
 
 def polynomials(values: Doubles, degree: int) -> Doubles:
@@ -102,7 +102,7 @@ class Sample:
 
     def one_row_each(self, keys: Array) -> Sample:
         """The first of its rows with each distinct key. `keys` has an entry, or a row, for each of them."""
-        return self.where(np.sort(np.unique(keys, axis=0 if keys.ndim > 1 else None, return_index=True)[1]))
+        return self.where(firsts_of_rows(np.column_stack([keys])))
 
     def values(self, variable: Variable) -> Doubles:
         return variable.values[self.rows]

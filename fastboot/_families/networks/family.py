@@ -93,9 +93,8 @@ class NetworkFamily(Family):
                 resamples,
                 start,
                 shifts,
-                None,
-                is_alone,
-                saved,
+                is_alone=is_alone,
+                saved=saved,
             )
         rules = {i: request.rule for i, request in requests.items()}
         trained: dict[int, Networks] = {}
